@@ -1,0 +1,1 @@
+"""A cache for LLM answers that serves only the same question, still true and allowed."""

@@ -1,0 +1,1 @@
+"""The names that users see. Plain types that import nothing else of ours."""
