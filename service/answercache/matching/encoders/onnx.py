@@ -1,0 +1,58 @@
+"""The default encoder: int8 ONNX, with no PyTorch."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from answercache.matching.encoders.base import MAX_CHARACTERS_PER_TOKEN, EncoderUnavailable, Encoding, unit
+from answercache.matching.encoders.files import default_pin, locate
+
+
+def session_options() -> onnxruntime.SessionOptions:
+    """Requests run side by side, so a pass gets one thread, and an idle one must not burn a core."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.inter_op_num_threads = 1
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    return options
+
+
+class OnnxEncoder:
+    multilingual = False
+
+    def __init__(self, folder: Path | None = None) -> None:
+        pin = default_pin()
+        model_path, tokenizer_path = locate(pin, pin.model_file, folder), locate(pin, pin.tokenizer_file, folder)
+        try:
+            self._tokenizer = Tokenizer.from_file(str(tokenizer_path))
+            self.session = onnxruntime.InferenceSession(model_path, session_options(), ["CPUExecutionProvider"])
+        except Exception as error:  # Both libraries raise bare Exceptions.
+            raise EncoderUnavailable(
+                f"The encoder's files in {tokenizer_path.parent} are damaged; fetch them again. {error}"
+            ) from error
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._unknown = self._tokenizer.token_to_id("[UNK]")
+        self._window = pin.window
+        self.name = pin.name
+        self.dimension = pin.dimension
+        # The content, not the pin: a user's folder may hold anything.
+        with model_path.open("rb") as model:
+            self.identity = f"{pin.repository}@{hashlib.file_digest(model, 'sha256').hexdigest()[:12]}/onnx-int8"
+
+    def encode(self, text: str) -> Encoding | None:
+        if len(text) > self._window * MAX_CHARACTERS_PER_TOKEN:
+            return None
+        tokens = self._tokenizer.encode(text)
+        ids = tokens.ids
+        if len(ids) > self._window or self._unknown in ids:
+            return None
+        # One unpadded text a call: int8 scales come from the whole input, so batch mates would move the vector.
+        batch = np.array([ids], dtype=np.int64)
+        inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
+        states = self.session.run(None, inputs)[0][0]
+        return Encoding(unit(states.sum(axis=0)), states, tokens.offsets)
