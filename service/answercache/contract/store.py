@@ -1,0 +1,68 @@
+"""Giving the cache an answer."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from answercache.contract.lookup import Question
+from answercache.contract.reasons import Reason
+from answercache.contract.values import MAX_LIST_LENGTH, Json, Lifetime, Name, Names, Reply, Request, Time
+
+Tokens = Annotated[int, Field(ge=0, le=2_000_000_000, strict=True)]
+Amount = Annotated[float, Field(ge=0, le=1e9, strict=True)]
+
+
+def _worth_serving(answer: Any) -> Any:
+    if answer is None or (isinstance(answer, str) and (not answer or answer.isspace())):
+        raise ValueError("must not be null or blank")
+    return answer
+
+
+class Usage(Request):
+    """What the answer took to generate, which is what each hit saves."""
+
+    input_tokens: Tokens | None = None
+    output_tokens: Tokens | None = None
+    cost_usd: Amount | None = None
+    latency_ms: Amount | None = None
+
+
+class StoreRequest(Question):
+    answer: Annotated[Json, AfterValidator(_worth_serving)]
+    lease: Name | None = Field(default=None, description="From the miss that led to this answer.")
+    generated_at: Time | None = Field(
+        default=None, description="When generation began, if there is no lease. With neither: 10 minutes ago."
+    )
+    ttl_seconds: Lifetime | None = None
+    sources: Names | None = Field(
+        default=None,
+        description="The documents that the answer rests on. Left out, it may rest on any; `[]` says on none.",
+    )
+    tags: Names | None = None
+    usage: Usage | None = None
+
+
+class Stored(Reply):
+    stored: Literal[True] = True
+    decision_id: str
+    entry_id: str
+    expires_at: datetime
+
+
+class Refused(Reply):
+    stored: Literal[False] = False
+    decision_id: str
+    reason: Reason
+    detail: str
+
+
+StoreResult = Stored | Refused
+
+
+class BatchStoreRequest(Request):
+    entries: list[StoreRequest] = Field(max_length=MAX_LIST_LENGTH)
+
+
+class BatchStoreResult(Reply):
+    results: list[StoreResult]
