@@ -41,14 +41,14 @@ class Invalid(Problem):
     status = 422
 
     @classmethod
-    def from_validation(cls, error: ValidationError) -> "Invalid":
+    def from_validation(cls, error: ValidationError, whole: str | None = None) -> "Invalid":
         """Names the faulty fields, and never echoes their values: those may be users' text."""
         faults = [
             (_printable(".".join(map(str, fault["loc"]))), fault["msg"].removeprefix("Value error, "))
             for fault in error.errors(include_url=False, include_input=False, include_context=False)[:5]
         ]
         (field, detail), *others = faults
-        return cls("; ".join([detail, *(f"{name}: {message}" for name, message in others)]), field=field or None)
+        return cls("; ".join([detail, *(f"{name}: {message}" for name, message in others)]), field=field or whole)
 
 
 class Unavailable(Problem):

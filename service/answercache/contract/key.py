@@ -1,6 +1,6 @@
 """The key: everything besides the question that shaped an answer."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
@@ -8,6 +8,9 @@ from answercache.contract.values import Json, Name, Names, Request
 
 EVERY_NAMESPACE = "*"
 VERSION_FIELDS = ("model_ref", "prompt_version", "tool_version", "policy_version", "corpus_version")
+
+# From widest to narrowest.
+Breadth = Literal["tenant", "groups", "principal"]
 
 
 def _one_namespace(name: str) -> str:
@@ -30,6 +33,10 @@ class SecurityScope(Request):
     principal: Name | None = None
     groups: Names | None = None
     acl_version: Name | None = None
+
+    @property
+    def breadth(self) -> Breadth:
+        return "principal" if self.principal else "groups" if self.groups else "tenant"
 
 
 class CacheKey(Request):

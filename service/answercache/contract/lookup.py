@@ -83,6 +83,7 @@ LookupResult = Hit | Miss | Bypass
 
 
 class ReleaseRequest(Request):
+    namespace: Name
     lease: Name
 
 

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from answercache.contract.key import Breadth
 from answercache.contract.lookup import Match
 from answercache.contract.reasons import RiskClass
 from answercache.contract.values import Lifetime, Name, Reply, Request, Share, Text, Time
@@ -26,7 +27,7 @@ class ContractTerms(Request):
     risk: RiskClass
     match: Match
     max_ttl_seconds: Lifetime
-    scope: Literal["tenant", "groups", "principal"] = Field(description="What a key's security scope must name.")
+    scope: Breadth = Field(description="How narrow a key's security scope must be, at least.")
     ends_at: Time
     max_wrong_hit_rate: Annotated[float, Field(gt=0, le=0.5)] | None = Field(
         default=None, description="Semantic contracts: the limit on the 95% upper bound of the wrong-hit rate."
@@ -74,7 +75,10 @@ class Policy(Reply):
     eviction: Eviction = "cost"
     min_confidence: float | None = None
     settle_seconds: float = 30
-    contracts: list[Contract] = []
+    contracts: tuple[Contract, ...] = ()
+
+    def confidence_needed(self, default: float) -> float:
+        return default if self.min_confidence is None else self.min_confidence
 
 
 class PolicyChange(Request):

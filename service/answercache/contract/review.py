@@ -27,6 +27,11 @@ class ReviewQuery(PageQuery):
     labelled: bool | None = None
 
 
+class PairsQuery(Request):
+    namespace: Name | None = None
+    tenant: Name | None = None
+
+
 class Review(Reply):
     """A stored question beside a later one that it would have answered, or nearly did, each with its answer."""
 

@@ -1,0 +1,164 @@
+"""Connections and transactions, and all that differs between SQLite and Postgres."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+
+from answercache.contract.errors import Misconfigured, Unavailable
+
+LOCK_WAIT_SECONDS = 10
+CONNECTION_WAIT_SECONDS = 5
+
+
+def parse_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        raise Misconfigured("ANSWERCACHE_DATABASE_URL is not a URL such as postgresql://user@host/database") from None
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() != "sqlite":
+        raise Misconfigured(f"ANSWERCACHE_DATABASE_URL names {url.get_backend_name()}: use postgresql or sqlite")
+    if url.database in (None, "", ":memory:"):
+        raise Misconfigured("ANSWERCACHE_DATABASE_URL must name a SQLite file: connections cannot share :memory:")
+    return url.set(drivername="sqlite")
+
+
+class Database:
+    """Hands out connections in autocommit mode: a lone statement costs one round trip, and sees every commit."""
+
+    def __init__(self, url: URL, *, connections: int = 8) -> None:
+        self.url = url
+        self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
+        connect = _sqlite_engine if self.file else _postgres_engine
+        self._synced = connect(url, connections, synced=True)
+        self._unsynced = connect(url, 2, synced=False)
+        driver = self._synced.dialect.loaded_dbapi
+        self._outages = (exc.OperationalError, exc.InterfaceError, driver.OperationalError, driver.InterfaceError)
+        # SQLite's own writers poll for their turn. Ours queue here, and wake the moment that it comes.
+        self._sqlite_turn = threading.Lock()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        with self._connection(self._synced) as connection:
+            yield connection
+
+    @contextmanager
+    def transaction(self, *, synced: bool = True) -> Iterator[Connection]:
+        """An unsynced commit survives a killed service, but not a power cut."""
+        with self._turn(), self._connection(self._synced if synced else self._unsynced) as connection:
+            driver: Any = connection.connection.driver_connection
+            # A SQLite transaction that starts as a reader fails, rather than waits, when it comes to write.
+            driver.execute("BEGIN IMMEDIATE" if self.file else "BEGIN")
+            try:
+                yield connection
+                driver.commit()
+            except BaseException:
+                driver.rollback()
+                raise
+
+    @contextmanager
+    def unsynced_statement(self) -> Iterator[Connection]:
+        """For one write that commits by itself."""
+        with self._turn(), self._connection(self._unsynced) as connection:
+            yield connection
+
+    def forget_deleted_text(self) -> None:
+        """SQLite's write-ahead log holds copies of deleted pages until it is emptied."""
+        if self.file:
+            with self.unsynced_statement() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
+    def close(self) -> None:
+        self._synced.dispose()
+        self._unsynced.dispose()
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        if not self.file:
+            yield
+        elif self._sqlite_turn.acquire(timeout=LOCK_WAIT_SECONDS):
+            try:
+                yield
+            finally:
+                self._sqlite_turn.release()
+        else:
+            raise Unavailable("the database is too busy")
+
+    @contextmanager
+    def _connection(self, engine: Engine) -> Iterator[Connection]:
+        try:
+            with engine.connect() as connection:
+                try:
+                    yield connection
+                except self._outages:
+                    connection.invalidate()
+                    raise
+        except exc.TimeoutError as error:
+            raise Unavailable("the database is too busy") from error
+        except self._outages as error:
+            raise Unavailable("the database is unavailable") from getattr(error, "orig", error)
+
+
+def _engine(url: URL, connections: int, **options: Any) -> Engine:
+    return create_engine(
+        url,
+        isolation_level="AUTOCOMMIT",
+        pool_size=connections,
+        max_overflow=0,
+        pool_timeout=CONNECTION_WAIT_SECONDS,
+        pool_use_lifo=True,
+        pool_reset_on_return=None,
+        # Otherwise an error's message would carry users' text into the log.
+        hide_parameters=True,
+        **options,
+    )
+
+
+def _sqlite_engine(url: URL, connections: int, *, synced: bool) -> Engine:
+    engine = _engine(url, connections, paramstyle="named", connect_args={"timeout": LOCK_WAIT_SECONDS})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.executescript(f"""
+            PRAGMA journal_mode = WAL;
+            PRAGMA synchronous = {"FULL" if synced else "NORMAL"};
+            PRAGMA foreign_keys = ON;
+            PRAGMA secure_delete = ON;
+        """)
+
+    return engine
+
+
+def _postgres_engine(url: URL, connections: int, *, synced: bool) -> Engine:
+    fail_quickly = {"connect_timeout": 2, "tcp_user_timeout": 5_000, "keepalives_idle": 5, "keepalives_interval": 2}
+    options = {**fail_quickly, "application_name": "answercache", "client_encoding": "utf8"}
+    engine = _engine(url, connections, connect_args={name: options[name] for name in options.keys() - url.query})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: object) -> None:
+        # A frozen node must not hold a namespace's lock for ever.
+        connection.execute(
+            f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'; SET idle_in_transaction_session_timeout = '30s'"
+        )
+        if not synced:
+            connection.execute("SET synchronous_commit = off")
+        elif connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+            connection.execute("SET synchronous_commit = on")
+        connection.commit()
+
+    @event.listens_for(engine, "checkout")
+    def replace_if_closed(connection: Any, *_: object) -> None:
+        # Notices a restarted server without a round trip: the first read takes its goodbye, the second fails.
+        try:
+            connection.pgconn.consume_input()
+            connection.pgconn.consume_input()
+        except engine.dialect.loaded_dbapi.OperationalError as error:
+            raise exc.DisconnectionError from error
+
+    return engine

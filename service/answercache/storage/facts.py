@@ -1,0 +1,33 @@
+"""What the database remembers about the deployment as a whole."""
+
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, select
+
+from answercache.storage.prepared import Prepared, parameters_for
+from answercache.storage.tables import facts
+
+
+class Fact(StrEnum):
+    SECRET_FINGERPRINT = "secret_fingerprint"
+    # The encoder and detector of the node that started last.
+    WANTED_MODELS = "wanted_models"
+
+
+_READ = Prepared(select(facts.c.value).where(facts.c.name == bindparam("name")))
+_WRITE = Prepared(
+    lambda insert: (
+        insert(facts)
+        .values(parameters_for(["name", "value"]))
+        .on_conflict_do_update(index_elements=["name"], set_={"value": insert(facts).excluded.value})
+    )
+)
+
+
+def read(connection: Connection, fact: Fact) -> str | None:
+    row = _READ.row(connection, name=fact.value)
+    return row[0] if row else None
+
+
+def write(connection: Connection, fact: Fact, value: str) -> None:
+    _WRITE.run(connection, name=fact.value, value=value)

@@ -1,0 +1,97 @@
+"""Pages of audit records, entries, events and reviews, newest first."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, and_, func, literal_column, select
+
+from answercache.contract.reasons import Layer
+from answercache.storage.criteria import Criteria
+from answercache.storage.tables import audit, contents, entries, events, reviews
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The namespaces and tenant hashes that a reader may see. None means all."""
+
+    namespaces: Collection[str] | None = None
+    tenants: Collection[str] | None = None
+
+    def conditions(self, table: Table) -> list[ColumnElement[bool]]:
+        limits = ((table.c.namespace, self.namespaces), (table.c.tenant, self.tenants))
+        return [column.in_(values) for column, values in limits if values is not None]
+
+
+@dataclass(frozen=True)
+class Window:
+    """Up to `limit` rows whose ids are at least `start` and under `end`."""
+
+    limit: int
+    start: str | None = None
+    end: str | None = None
+
+
+def audit_page(connection: Connection, reach: Reach, window: Window, **equal: str | None) -> Sequence[RowMapping]:
+    query = select(audit)
+    if equal.get("layer") == Layer.PREFIX:
+        # Spelt out, since a partial index is not used for a parameter.
+        query = query.where(audit.c.layer == literal_column(f"'{Layer.PREFIX}'"))
+    return _page(connection, query, audit, reach, window, equal)
+
+
+def entry_page(
+    connection: Connection,
+    reach: Reach,
+    window: Window,
+    criteria: Criteria,
+    *,
+    live_only: bool = False,
+    text_length: int | None = None,
+) -> Sequence[RowMapping]:
+    """Texts are cut at `text_length` characters, if that is given."""
+    texts = [
+        func.substr(column, 1, text_length).label(column.name) if text_length else column
+        for column in (contents.c.query, contents.c.answer)
+    ]
+    query = select(*(column for column in entries.c if column.name != "vector")).where(*criteria.conditions())
+    if live_only:
+        query = query.where(entries.c.purged_at.is_(None), entries.c.removed_at.is_(None))
+    # The page is chosen first, so that only its own texts are read.
+    page = _windowed(query, entries, reach, window).subquery()
+    its_contents = and_(contents.c.namespace == page.c.namespace, contents.c.entry_id == page.c.id)
+    whole = select(page, *texts, contents.c.sources, contents.c.tags).outerjoin(contents, its_contents)
+    return connection.execute(whole.order_by(page.c.id.desc())).mappings().all()
+
+
+def event_page(connection: Connection, reach: Reach, window: Window, event_id: str | None) -> Sequence[RowMapping]:
+    return _page(connection, select(events), events, reach, window, {"event_id": event_id})
+
+
+def review_page(
+    connection: Connection, reach: Reach, window: Window, *, labelled: bool | None = None, **equal: str | None
+) -> Sequence[RowMapping]:
+    query = select(reviews)
+    if labelled is not None:
+        query = query.where(reviews.c.same.is_not(None) if labelled else reviews.c.same.is_(None))
+    return _page(connection, query, reviews, reach, window, equal)
+
+
+def _page(
+    connection: Connection,
+    query: Select[Any],
+    table: Table,
+    reach: Reach,
+    window: Window,
+    equal: Mapping[str, str | None],
+) -> Sequence[RowMapping]:
+    query = query.where(*(table.c[name] == value for name, value in equal.items() if value is not None))
+    return connection.execute(_windowed(query, table, reach, window)).mappings().all()
+
+
+def _windowed(query: Select[Any], table: Table, reach: Reach, window: Window) -> Select[Any]:
+    if window.start is not None:
+        query = query.where(table.c.id >= window.start)
+    if window.end is not None:
+        query = query.where(table.c.id < window.end)
+    return query.where(*reach.conditions(table)).order_by(table.c.id.desc()).limit(window.limit)

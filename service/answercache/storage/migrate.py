@@ -1,0 +1,59 @@
+"""Brings the schema up to date, once, however many workers start together."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from filelock import FileLock
+from sqlalchemy import Connection, func, inspect, select, text
+
+from answercache.contract.errors import Misconfigured
+from answercache.shipped import MIGRATIONS
+from answercache.storage.database import Database
+
+_POSTGRES_SETUP_LOCK = int.from_bytes(b"anscache", signed=True)
+
+
+def known_revisions() -> list[str]:
+    # Read from the file names, so that an up-to-date database costs no import of Alembic.
+    return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
+
+
+@contextmanager
+def setup_transaction(database: Database) -> Iterator[Connection]:
+    """A transaction that only one process is in at a time."""
+    if database.file:
+        database.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Two processes that both switch a new SQLite file to WAL do not wait for each other: one fails.
+    with FileLock(f"{database.file}.lock", mode=0o600) if database.file else nullcontext():
+        if database.file and not database.file.exists():
+            os.close(os.open(database.file, os.O_CREAT, 0o600))
+        with database.transaction() as connection:
+            if not database.file:
+                connection.execute(text("SET LOCAL lock_timeout = 0"))
+                connection.execute(select(func.pg_advisory_xact_lock(_POSTGRES_SETUP_LOCK)))
+            yield connection
+
+
+def current_revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    return revision
+
+
+def upgrade(connection: Connection) -> None:
+    revision, known = current_revision(connection), known_revisions()
+    if revision == known[-1]:
+        return
+    if revision is not None and revision not in known:
+        raise Misconfigured(
+            f"the database is at revision {revision}, which this answercache does not know: "
+            "upgrade answercache, or give it a database of its own"
+        )
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    command.upgrade(config, "head")

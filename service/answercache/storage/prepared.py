@@ -1,0 +1,64 @@
+"""Statements on the request path, compiled once and then run straight on the driver.
+
+SQLAlchemy's own execution costs several times what these small queries do.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import ClauseElement, Connection, Table, bindparam, insert
+from sqlalchemy.dialects import postgresql, sqlite
+
+Parameters = Mapping[str, Any]
+UpsertBuilder = Callable[[Any], ClauseElement]
+
+_DIALECT_INSERTS = {"sqlite": sqlite.insert, "postgresql": postgresql.insert}
+
+
+class Prepared:
+    def __init__(self, statement: ClauseElement | UpsertBuilder) -> None:
+        """An upsert is given as a function of the dialect's `insert`, since `ON CONFLICT` is not in the common one."""
+        self._statement = statement
+        self._compiled: dict[str, tuple[str, Parameters]] = {}
+
+    def run(self, connection: Connection, **parameters: Any) -> Any:
+        sql, constants = self._compile(connection)
+        return _driver(connection).execute(sql, {**constants, **parameters} if constants else parameters)
+
+    def rows(self, connection: Connection, **parameters: Any) -> list[tuple[Any, ...]]:
+        rows: list[tuple[Any, ...]] = self.run(connection, **parameters).fetchall()
+        return rows
+
+    def row(self, connection: Connection, **parameters: Any) -> tuple[Any, ...] | None:
+        rows = self.rows(connection, **parameters)
+        return rows[0] if rows else None
+
+    def run_each(self, connection: Connection, rows: Sequence[Parameters]) -> None:
+        if len(rows) == 1:
+            self.run(connection, **rows[0])
+        elif rows:
+            sql, constants = self._compile(connection)
+            _driver(connection).cursor().executemany(sql, [{**constants, **row} for row in rows])
+
+    def _compile(self, connection: Connection) -> tuple[str, Parameters]:
+        dialect = connection.dialect
+        if dialect.name not in self._compiled:
+            statement = self._statement
+            if not isinstance(statement, ClauseElement):
+                statement = statement(_DIALECT_INSERTS[dialect.name])
+            compiled: Any = statement.compile(dialect=dialect)
+            constants = {name: bind.value for bind, name in compiled.bind_names.items() if not bind.required}
+            self._compiled[dialect.name] = (compiled.string, constants)
+        return self._compiled[dialect.name]
+
+
+def parameters_for(names: Iterable[str]) -> dict[str, Any]:
+    return {name: bindparam(name) for name in names}
+
+
+def whole_row_insert(table: Table) -> Prepared:
+    return Prepared(insert(table).values(parameters_for(table.columns.keys())))
+
+
+def _driver(connection: Connection) -> Any:
+    return connection.connection.driver_connection

@@ -1,0 +1,264 @@
+"""The schema. Times are Unix seconds. Ids sort by time, so the newest rows are the end of an index.
+
+The namespace leads each table's key, so that tables can later be partitioned or distributed by it.
+"""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy.types import TypeEngine
+
+from answercache.contract.key import VERSION_FIELDS
+
+metadata = MetaData(naming_convention={"pk": "pk_%(table_name)s"})
+
+# Compared byte by byte, whatever the database's locale: quicker, and the same order on both databases.
+Code = Text().with_variant(Text(collation="C"), "postgresql")
+
+ColumnType = TypeEngine[Any] | type[TypeEngine[Any]]
+
+
+def key(name: str, kind: ColumnType = Code) -> Column[Any]:
+    return Column(name, kind, primary_key=True, autoincrement=False)
+
+
+def required(name: str, kind: ColumnType = Code) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def optional(name: str, kind: ColumnType = Code) -> Column[Any]:
+    return Column(name, kind)
+
+
+def partial_index(name: str, *columns: str, where: str) -> Index:
+    return Index(name, *columns, sqlite_where=text(where), postgresql_where=text(where))
+
+
+facts = Table("facts", metadata, key("name"), required("value"))
+
+api_keys = Table(
+    "api_keys",
+    metadata,
+    key("id"),
+    required("digest"),
+    optional("name"),
+    required("roles"),
+    optional("namespaces"),
+    optional("tenants"),
+    required("created_by"),
+    required("created_at", Double),
+    optional("expires_at", Double),
+    optional("revoked_at", Double),
+    Index("ix_api_keys_digest", "digest", unique=True),
+)
+
+namespaces = Table(
+    "namespaces",
+    metadata,
+    key("name"),
+    # Raised under this row's lock by every store and invalidation, so numbers appear in commit order.
+    required("position", BigInteger),
+    # The fields that were set, as JSON.
+    required("policy"),
+    required("entries", BigInteger),
+    required("last_event_at", Double),
+    required("last_event_position", BigInteger),
+    # Events up to this time have been swept, so nothing generated before it can be vouched for.
+    required("event_horizon", Double),
+    required("created_at", Double),
+)
+
+tenants = Table(
+    "tenants",
+    metadata,
+    key("namespace"),
+    key("tenant"),
+    required("entries", BigInteger),
+    Index("ix_tenants_size", "namespace", "entries"),
+)
+
+# A removed entry keeps its row, without text or vector, to say what became of it.
+entries = Table(
+    "entries",
+    metadata,
+    key("namespace"),
+    key("id"),
+    required("partition"),
+    required("question"),
+    required("position", BigInteger),
+    # Its place in the partition's index: the position, until a new encoder reads the entry again.
+    required("sequence", BigInteger),
+    required("tenant"),
+    optional("principal"),
+    optional("actor"),
+    required("scope"),
+    *(required(name) for name in VERSION_FIELDS),
+    required("risk"),
+    required("detector"),
+    required("reader"),
+    required("created_at", Double),
+    required("expires_at", Double),
+    optional("input_tokens", BigInteger),
+    optional("output_tokens", BigInteger),
+    optional("cost_usd", Double),
+    optional("generation_ms", Double),
+    required("hits", BigInteger),
+    # Hits and stores of this question's earlier entries, so that eviction remembers what keeps coming back.
+    required("earlier_uses", BigInteger),
+    required("used_at", Double),
+    required("in_review", Boolean),
+    optional("removed_at", Double),
+    optional("removed_because"),
+    optional("event_id"),
+    optional("purged_at", Double),
+    optional("wording", BigInteger),
+    optional("vector", LargeBinary),
+    Index("ix_entries_id", "id"),
+    Index("ix_entries_question", "partition", "question", "position"),
+    partial_index("ix_entries_sequence", "partition", "sequence", where="removed_at IS NULL"),
+    partial_index("ix_entries_expiry", "namespace", "expires_at", where="removed_at IS NULL"),
+    partial_index("ix_entries_tenant", "tenant", "namespace", "question", where="purged_at IS NULL"),
+    partial_index("ix_entries_principal", "principal", where="principal IS NOT NULL"),
+    partial_index("ix_entries_actor", "actor", where="actor IS NOT NULL"),
+    partial_index("ix_entries_removed", "removed_at", where="removed_at IS NOT NULL"),
+    partial_index("ix_entries_kept", "namespace", where="removed_at IS NOT NULL AND purged_at IS NULL"),
+)
+
+# All of users' text is here, and nowhere else.
+contents = Table(
+    "contents",
+    metadata,
+    key("namespace"),
+    key("entry_id"),
+    required("query", Text),
+    optional("sources", Text),
+    optional("tags", Text),
+    required("reading", LargeBinary),
+    required("answer", Text),
+)
+
+# An entry's sources, tags and groups, as hashes, for invalidation.
+labels = Table(
+    "labels",
+    metadata,
+    key("namespace"),
+    key("entry_id"),
+    key("label"),
+    Index("ix_labels_label", "label", "namespace", "entry_id"),
+    sqlite_with_rowid=False,
+)
+
+# Who is generating the answer to a question. Losing these rows costs model calls, never correctness.
+fills = Table(
+    "fills",
+    metadata,
+    key("namespace"),
+    key("id"),
+    required("holder"),
+    required("claimed_at", Double),
+    required("busy_until", Double),
+    required("filled_position", BigInteger),
+    optional("review"),
+    sqlite_with_rowid=False,
+)
+
+events = Table(
+    "events",
+    metadata,
+    key("namespace"),
+    key("id"),
+    # A hash of the sender and its event id.
+    required("delivery"),
+    required("event_id"),
+    required("sender"),
+    required("request"),
+    required("criteria", Text),
+    optional("tenant"),
+    optional("reason", Text),
+    required("namespace_known", Boolean),
+    required("invalidated", BigInteger),
+    required("created_at", Double),
+    optional("finished_at", Double),
+    Index("ix_events_id", "id"),
+    Index("ix_events_delivery", "delivery", unique=True),
+    partial_index("ix_events_unfinished", "created_at", where="finished_at IS NULL"),
+)
+
+# An event's place in each namespace that it reaches. `event` is the id of its row, not the sender's id.
+fences = Table(
+    "fences",
+    metadata,
+    key("namespace"),
+    key("event"),
+    required("position", BigInteger),
+    required("created_at", Double),
+    required("settles", Boolean),
+    required("criteria", Text),
+    Index("ix_fences_event", "event"),
+    Index("ix_fences_position", "namespace", "position"),
+    Index("ix_fences_time", "namespace", "created_at"),
+)
+
+wrong_matches = Table("wrong_matches", metadata, key("namespace"), key("pair"), required("created_at", Double))
+
+reviews = Table(
+    "reviews",
+    metadata,
+    key("namespace"),
+    key("id"),
+    required("tenant"),
+    required("kind"),
+    required("cached_entry_id"),
+    required("fresh_entry_id"),
+    optional("pair"),
+    required("similarity", Double),
+    required("confidence", Double),
+    required("created_at", Double),
+    optional("same", Boolean),
+    Index("ix_reviews_id", "id"),
+    Index("ix_reviews_cached", "cached_entry_id"),
+    Index("ix_reviews_fresh", "fresh_entry_id"),
+)
+
+audit = Table(
+    "audit",
+    metadata,
+    key("namespace"),
+    key("id"),
+    required("decided_at", Double),
+    optional("layer"),
+    required("outcome"),
+    optional("reason"),
+    required("api_key_id"),
+    optional("latency_ms", Double),
+    optional("request_id"),
+    optional("tenant"),
+    optional("scope"),
+    optional("actor"),
+    *(optional(name) for name in VERSION_FIELDS),
+    optional("entry_id"),
+    optional("created_at", Double),
+    optional("expires_at", Double),
+    optional("similarity", Double),
+    optional("confidence", Double),
+    # A hash of the two questions, so that feedback can keep them apart without their text.
+    optional("pair"),
+    optional("event_id"),
+    optional("input_tokens", Integer),
+    optional("output_tokens", Integer),
+    optional("cache_read_tokens", Integer),
+    optional("cache_write_tokens", Integer),
+    optional("cost_usd", Double),
+    optional("saved_usd", Double),
+    optional("ttft_ms", Double),
+    optional("retention"),
+    optional("prefix"),
+    optional("detail", Text),
+    Index("ix_audit_id", "id"),
+    Index("ix_audit_outcome", "outcome", "id"),
+    partial_index("ix_audit_prefix_layer", "id", where="layer = 'PROVIDER_PREFIX_CACHE'"),
+    *(
+        partial_index(f"ix_audit_{name}", name, "id", where=f"{name} IS NOT NULL")
+        for name in ("tenant", "actor", "request_id", "entry_id", "event_id")
+    ),
+)
