@@ -1,0 +1,1 @@
+"""Nominates candidates. It holds nothing that cannot be rebuilt from rows, and decides nothing."""
