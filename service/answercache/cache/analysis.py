@@ -1,0 +1,71 @@
+"""Reading a question with the models, and remembering it from the miss to the store that follows."""
+
+import threading
+from collections import OrderedDict
+from dataclasses import dataclass
+from typing import Any
+
+from answercache.contract.errors import Misconfigured
+from answercache.index.vectors import quantise
+from answercache.matching.encoders import EncoderUnavailable, load_encoder
+from answercache.matching.matcher import Matcher, Reading
+from answercache.matching.risk import RiskDetector, RiskFinding
+from answercache.settings import Settings
+
+_LONGEST_REMEMBERED = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    reading: Reading
+    risk: RiskFinding
+
+
+class Models:
+    """Holds no text, so any number of caches can share it."""
+
+    def __init__(self, matcher: Matcher, detector: RiskDetector) -> None:
+        self.matcher = matcher
+        self.detector = detector
+        self.identity = f"{matcher.reading_identity} {detector.identity}"
+
+    @classmethod
+    def load(cls, settings: Settings) -> "Models":
+        try:
+            encoder = load_encoder(settings.encoder, settings.encoder_dir)
+        except EncoderUnavailable as error:
+            raise Misconfigured(str(error)) from error
+        return cls(Matcher(encoder), RiskDetector(encoder.identity))
+
+    def analyse(self, query: str) -> Analysis:
+        reading = self.matcher.read(query)
+        return Analysis(reading, self.detector.detect(query, reading.embedding))
+
+    def entry_columns(self, reading: Reading) -> dict[str, Any]:
+        """A vector carries its encoder's identity, so that two encoders' vectors are never compared."""
+        return {
+            "reader": self.matcher.reading_identity,
+            "detector": self.detector.identity,
+            "wording": reading.wording,
+            "vector": quantise(reading.vector),
+        }
+
+
+class RecentMisses:
+    """Saves a store the encoder's pass. Question hashes include the partition, so no scope sees another's."""
+
+    def __init__(self, size: int = 512) -> None:
+        self._size = size
+        self._analyses: OrderedDict[str, Analysis] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def remember(self, question: str, analysis: Analysis) -> None:
+        if len(analysis.reading.text) <= _LONGEST_REMEMBERED:
+            with self._lock:
+                self._analyses[question] = analysis
+                if len(self._analyses) > self._size:
+                    self._analyses.popitem(last=False)
+
+    def take(self, question: str) -> Analysis | None:
+        with self._lock:
+            return self._analyses.pop(question, None)

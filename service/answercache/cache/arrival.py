@@ -1,0 +1,76 @@
+"""An answer on its way in, with all the work done that needs no lock."""
+
+import json
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic_core import to_json
+
+from answercache.cache import leases
+from answercache.cache.analysis import Analysis
+from answercache.cache.hashing import HashedKey
+from answercache.cache.labels import entry_labels
+from answercache.cache.leases import Lease
+from answercache.cache.runtime import Cache
+from answercache.contract.key import Breadth
+from answercache.contract.reasons import RiskClass
+from answercache.contract.store import StoreRequest, Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arrival:
+    started: float
+    key: HashedKey
+    versions: dict[str, Any]
+    breadth: Breadth
+    question: str
+    actor: str | None
+    request_id: str | None = None
+
+    analysis: Analysis
+    risks: tuple[RiskClass, ...]
+    # The row of `contents`, and the entry's labels.
+    text: dict[str, Any]
+    labels: frozenset[str]
+    usage: Usage
+
+    ttl_seconds: float | None = None
+    generated_at: float | None = None
+    lease: Lease | None = None
+    lease_is_invalid: bool = False
+
+
+def prepare(cache: Cache, request: StoreRequest) -> Arrival:
+    started = time.perf_counter()
+    key = cache.hasher.key(request.key)
+    question = cache.hasher.question(key, request.query)
+    lease = leases.verify(cache.hasher, request.lease) if request.lease else None
+    if lease and lease.question != question:
+        lease = None
+    analysis = cache.recent_misses.take(question) or cache.models.analyse(request.query)
+    return Arrival(
+        started=started,
+        key=key,
+        versions=request.key.versions(),
+        breadth=request.key.security_scope.breadth,
+        question=question,
+        actor=cache.hasher.optional("actor", request.actor),
+        request_id=request.request_id,
+        analysis=analysis,
+        risks=(*(request.risk or ()), *sorted(lease.risk if lease else ()), *analysis.risk.classes),
+        text={
+            # The wording that was read, which can differ from the request's in its Unicode form and its ends.
+            "query": analysis.reading.text,
+            "reading": cache.models.matcher.pack(analysis.reading),
+            "answer": to_json(request.answer).decode(),
+            "sources": None if request.sources is None else json.dumps(request.sources),
+            "tags": None if request.tags is None else json.dumps(request.tags),
+        },
+        labels=entry_labels(cache.hasher, request.sources, request.tags, request.key.security_scope.groups),
+        usage=request.usage or Usage(),
+        ttl_seconds=request.ttl_seconds,
+        generated_at=request.generated_at.timestamp() if request.generated_at else None,
+        lease=lease,
+        lease_is_invalid=request.lease is not None and lease is None,
+    )

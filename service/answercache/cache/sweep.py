@@ -1,0 +1,88 @@
+"""Frees space. Correctness never depends on it: expiry and invalidation are checked when serving."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from sqlalchemy import Connection
+
+from answercache.cache.audit_log import DECISION
+from answercache.cache.capacity import make_room
+from answercache.cache.ids import first_id_at
+from answercache.cache.invalidate import EVENT, finish_interrupted
+from answercache.cache.leases import LEASE_SECONDS
+from answercache.cache.policies import decode_policy
+from answercache.cache.runtime import Cache
+from answercache.cache.writer import BATCH, PAUSE_SECONDS, namespace_writer
+from answercache.contract.policy import MAX_SETTLE_SECONDS
+from answercache.storage import entries, namespaces, retention
+
+UNLABELLED_REVIEWS_PER_TENANT = 1_000
+_INTERRUPTED_AFTER_SECONDS = 120
+
+
+def save_hit_counts(cache: Cache) -> None:
+    for namespace in cache.hits.namespaces():
+        tally = list(cache.hits.take(namespace).items())
+        for start in range(0, len(tally), BATCH):
+            with namespace_writer(cache, namespace) as writer:
+                entries.count_hits(writer.connection, namespace, dict(tally[start : start + BATCH]))
+
+
+def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
+    now = cache.clock()
+    horizon = now - cache.settings.audit_retention_days * 86_400
+    finish_interrupted(cache, now - _INTERRUPTED_AFTER_SECONDS)
+
+    with cache.database.reading() as connection:
+        names = [row.name for row in namespaces.every(connection)]
+    for name in names:
+        _until_done(partial(_tidy_namespace, cache, name, horizon), stopping)
+
+    _drop_fences(cache, horizon)
+    drops: list[Callable[[Connection], int]] = [
+        partial(retention.drop_fills, before=now - LEASE_SECONDS, limit=BATCH),
+        partial(retention.drop_audit, before_id=first_id_at(DECISION, horizon), limit=BATCH),
+        partial(retention.drop_events, before_id=first_id_at(EVENT, horizon), limit=BATCH),
+        partial(retention.drop_purged_entries, before=horizon, limit=BATCH),
+    ]
+    for drop in drops:
+        _until_done(partial(_drop_batch, cache, drop), stopping)
+
+
+def _until_done(batch: Callable[[], bool], stopping: Callable[[], bool]) -> None:
+    while not stopping() and not batch():
+        time.sleep(PAUSE_SECONDS)
+
+
+def _tidy_namespace(cache: Cache, name: str, horizon: float) -> bool:
+    with namespace_writer(cache, name) as writer:
+        connection = writer.connection
+        if expired := entries.expired(connection, name, writer.now, BATCH):
+            writer.remove(expired, "expired")
+            return False
+        if not make_room(cache, writer, decode_policy(writer.row.policy)):
+            return False
+        writer.save_sizes()
+        namespaces.drop_empty_tenants(connection, name)
+        retention.drop_reviews(connection, name, horizon, UNLABELLED_REVIEWS_PER_TENANT)
+        if unread := retention.texts_nobody_will_read(connection, name, horizon, BATCH):
+            entries.purge(connection, name, unread, writer.now)
+        return len(unread) < BATCH
+
+
+def _drop_fences(cache: Cache, horizon: float) -> None:
+    with cache.database.reading() as connection:
+        names = retention.namespaces_with_fences(connection, horizon)
+    for name in names:
+        with cache.database.transaction() as connection:
+            # A namespace that does not exist yet will take its horizon from the registry.
+            row = namespaces.lock(connection, name) or namespaces.lock_registry(connection)
+            newest_dropped = retention.drop_fences(connection, name, horizon)
+            row.event_horizon = max(row.event_horizon, newest_dropped + MAX_SETTLE_SECONDS)
+            namespaces.save(connection, row)
+
+
+def _drop_batch(cache: Cache, drop: Callable[[Connection], int]) -> bool:
+    with cache.database.unsynced_statement() as connection:
+        return drop(connection) < BATCH

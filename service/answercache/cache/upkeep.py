@@ -1,0 +1,78 @@
+"""A serving node's background thread: it gets the node ready, then keeps the database tidy."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from answercache.cache.invalidate import finish_interrupted
+from answercache.cache.reread import reread_entries
+from answercache.cache.runtime import Cache
+from answercache.cache.setup import announce_models, prepare_database
+from answercache.cache.sweep import save_hit_counts, sweep
+from answercache.contract.errors import Problem
+
+logger = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 0.5
+_HIT_COUNT_SECONDS = 5
+# Nodes with the old models can go on storing for a while after the first new one starts.
+_REREAD_SECONDS = 3_600
+
+
+class Upkeep:
+    def __init__(self, cache: Cache, show_generated_key: Callable[[str], None]) -> None:
+        self.ready = False
+        self._cache = cache
+        self._show_generated_key = show_generated_key
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="answercache-upkeep", daemon=True)
+        # Seconds between runs, and the job. Each runs once at the start.
+        self._jobs: list[tuple[float, Callable[[], object]]] = [
+            (_HIT_COUNT_SECONDS, lambda: save_hit_counts(cache)),
+            (_REREAD_SECONDS, self._reread),
+        ]
+        if cache.settings.sweep_seconds:
+            self._jobs.append((cache.settings.sweep_seconds, lambda: sweep(cache, self._stopping.is_set)))
+
+    def start(self) -> None:
+        """A database that is out of reach does not stop the node: it is ready as soon as the database is."""
+        self._attempt(self._get_ready)
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._thread.join(timeout=5)
+        if self.ready:
+            self._attempt(lambda: save_hit_counts(self._cache))
+
+    def _get_ready(self) -> None:
+        if generated := prepare_database(self._cache, admin_key=True):
+            self._show_generated_key(generated)
+        announce_models(self._cache)
+        self.ready = True
+
+    def _run(self) -> None:
+        while not self.ready:
+            if self._stopping.wait(_RETRY_SECONDS):
+                return
+            self._attempt(self._get_ready)
+        self._attempt(lambda: finish_interrupted(self._cache, self._cache.clock()))
+        due = [0.0] * len(self._jobs)
+        while not self._stopping.wait(min(due) - time.monotonic()):
+            for place, (interval, job) in enumerate(self._jobs):
+                if due[place] <= time.monotonic():
+                    self._attempt(job)
+                    due[place] = time.monotonic() + interval
+
+    def _reread(self) -> None:
+        if count := reread_entries(self._cache, self._stopping.is_set):
+            logger.info("read %d entries again with the current models", count)
+
+    def _attempt(self, job: Callable[[], object]) -> None:
+        try:
+            job()
+        except Problem as problem:
+            logger.warning("upkeep will try again: %s (%s)", problem, problem.__cause__)
+        except Exception:
+            logger.exception("upkeep failed, and will try again")
