@@ -1,0 +1,1 @@
+"""The HTTP interface. Thin: each route hands over to a use case."""

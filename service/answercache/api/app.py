@@ -1,0 +1,58 @@
+"""Puts the application together."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from fastapi import FastAPI
+
+from answercache import __version__
+from answercache.api import problems
+from answercache.api.routes import administration, answers, health, invalidations, records, review
+from answercache.api.routing import Node
+from answercache.bodies import BodyBudget
+from answercache.cache.corpus import signers
+from answercache.cache.runtime import Cache
+from answercache.cache.upkeep import Upkeep
+
+# A request is tried against these in order, so the busiest come first.
+_ROUTERS = [
+    answers.router,
+    health.router,
+    invalidations.router,
+    invalidations.webhook_router,
+    records.router,
+    review.router,
+    administration.router,
+]
+
+
+def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) -> FastAPI:
+    """Refuses bad settings now. The cache is closed when the application stops."""
+    signers(cache.settings)
+    node = Node(cache, Upkeep(cache, show_generated_key), BodyBudget())
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with cache:
+            cache.load()
+            node.upkeep.start()
+            # What is loaded by now stays for good, and a full collection would stall a request to walk all of it.
+            gc.freeze()
+            yield
+            await asyncio.to_thread(node.upkeep.stop)
+
+    app = FastAPI(
+        title="answercache",
+        summary="Serves an LLM answer only when it is the same question, still true and allowed.",
+        version=__version__,
+        lifespan=lifespan,
+        redoc_url=None,
+    )
+    app.state.node = node
+    problems.handle_errors(app)
+    for router in _ROUTERS:
+        # `include_router` would add a layer of matching to every request, for prefixes that none of them has.
+        app.router.routes.extend(router.routes)
+    return app

@@ -1,0 +1,63 @@
+"""Invalidating, by API key or by signed webhook."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Header, Query
+from pydantic import TypeAdapter, ValidationError
+from starlette.requests import Request
+
+from answercache.api import problems
+from answercache.api.routing import Call, keyed_router, node_of
+from answercache.bodies import parse_json
+from answercache.cache import corpus, invalidate, records
+from answercache.contract.errors import Invalid
+from answercache.contract.invalidation import CorpusChange, CorpusEvent, InvalidationRequest, InvalidationResult
+from answercache.contract.records import Event, EventQuery, Page
+from answercache.contract.values import MAX_BODY_BYTES, Name, parse
+
+router = keyed_router("Invalidation")
+webhook_router = APIRouter(tags=["Invalidation"], responses=problems.DOCUMENTED)
+
+_EVENT_ID: TypeAdapter[str] = TypeAdapter(Name)
+# The body is read by hand, since its signature must be checked before it is parsed.
+_EVENT_SCHEMA = {
+    "type": "object",
+    "required": ["type", "data"],
+    "properties": {
+        "type": CorpusEvent.model_json_schema()["properties"]["type"],
+        "data": CorpusChange.model_json_schema(),
+    },
+}
+
+
+@router.post("/v1/invalidations")
+def invalidate_entries(call: Call, body: InvalidationRequest) -> InvalidationResult:
+    """No lookup that starts after the reply gets a selected entry, on any node. Needs the `invalidate` role."""
+    return invalidate.invalidate(call.cache, call.caller, body)
+
+
+@router.get("/v1/invalidations")
+def list_invalidations(call: Call, query: Annotated[EventQuery, Query()]) -> Page[Event]:
+    """Needs the `audit` role."""
+    return records.list_events(call.cache, call.caller, query)
+
+
+@webhook_router.post(
+    "/v1/webhooks/corpus",
+    openapi_extra={"requestBody": {"required": True, "content": {"application/json": {"schema": _EVENT_SCHEMA}}}},
+)
+async def corpus_webhook(request: Request, webhook_id: Annotated[str, Header()] = "") -> InvalidationResult:
+    """Signed as in Standard Webhooks, with `ANSWERCACHE_WEBHOOK_SECRET`. Send it after reindexing."""
+    node = node_of(request)
+
+    def run() -> InvalidationResult:
+        corpus.verify_signature(corpus.signers(node.cache.settings), body, request.headers)
+        node.require_ready()
+        try:
+            event_id = _EVENT_ID.validate_python(webhook_id)
+        except ValidationError as error:
+            raise Invalid.from_validation(error, whole="webhook-id") from None
+        return corpus.corpus_changed(node.cache, event_id, parse(CorpusEvent, parse_json(body)))
+
+    async with node.bodies.read(request, MAX_BODY_BYTES) as body:
+        return await node.cache.offload(run)

@@ -1,0 +1,106 @@
+"""How a `/v1` route runs: authentication, validation, the endpoint and serialisation, in one trip to a thread.
+
+FastAPI still describes each route from its endpoint's signature. Its own way of calling one takes a trip to a thread
+for each step, which together cost more than a whole cache hit.
+"""
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable, Coroutine
+from dataclasses import dataclass
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import APIRouter, Depends
+from fastapi.routing import APIRoute
+from fastapi.security import HTTPBearer
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+from starlette.requests import Request
+from starlette.responses import Response
+
+from answercache.api import problems
+from answercache.bodies import BodyBudget, parse_json
+from answercache.cache.api_keys import authenticate
+from answercache.cache.lookup import LOOKUP_TIMEOUT_SECONDS
+from answercache.cache.runtime import Cache
+from answercache.cache.upkeep import Upkeep
+from answercache.contract.access import Caller
+from answercache.contract.errors import Invalid, Unavailable
+from answercache.contract.values import MAX_BODY_BYTES
+
+
+@dataclass(frozen=True)
+class Node:
+    """What the routes of one worker share: `app.state.node`."""
+
+    cache: Cache
+    upkeep: Upkeep
+    bodies: BodyBudget
+
+    def require_ready(self) -> None:
+        if not self.upkeep.ready:
+            raise Unavailable("the database has not been reached yet")
+
+
+def node_of(request: Request) -> Node:
+    node: Node = request.app.state.node
+    return node
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    cache: Cache
+    caller: Caller
+    request: Request
+    started: float
+
+
+# An endpoint's first parameter. The others are `body`, `query` (a model of the query string) and the path's.
+Call = Annotated[Context, Depends(HTTPBearer(scheme_name="API key"))]
+
+
+class KeyedRoute(APIRoute):
+    """An endpoint returns a model, a `Response`, or something to await on the event loop for one of those."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        hints = get_type_hints(self.endpoint, include_extras=True)
+        inputs = {name: TypeAdapter(hint) for name, hint in hints.items() if name not in ("call", "return")}
+        timeout = LOOKUP_TIMEOUT_SECONDS if self.path == "/v1/lookup" else None
+
+        async def handle(request: Request) -> Response:
+            started, node = time.perf_counter(), node_of(request)
+            node.require_ready()
+
+            def run() -> Response | Awaitable[Any]:
+                caller = authenticate(node.cache, bearer_token(request))
+                arguments = {name: _argument(request, body, name, adapter) for name, adapter in inputs.items()}
+                result = self.endpoint(Context(node.cache, caller, request, started), **arguments)
+                return result if inspect.isawaitable(result) else _response(result)
+
+            async with node.bodies.read(request, MAX_BODY_BYTES) as body:
+                result = await node.cache.offload(run, timeout=timeout)
+                return result if isinstance(result, Response) else _response(await result)
+
+        return handle
+
+
+def keyed_router(tag: str) -> APIRouter:
+    return APIRouter(route_class=KeyedRoute, tags=[tag], responses=problems.DOCUMENTED)
+
+
+def bearer_token(request: Request) -> str | None:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
+def _argument(request: Request, body: bytes, name: str, adapter: TypeAdapter[Any]) -> Any:
+    try:
+        if name == "body":
+            return adapter.validate_python(parse_json(body))
+        return adapter.validate_python(dict(request.query_params) if name == "query" else request.path_params[name])
+    except ValidationError as error:
+        raise Invalid.from_validation(error, whole=name) from None
+
+
+def _response(result: Any) -> Response:
+    return result if isinstance(result, Response) else Response(to_json(result), media_type="application/json")

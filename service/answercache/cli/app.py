@@ -1,0 +1,61 @@
+"""The `answercache` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from answercache import __version__
+from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve
+from answercache.cli.common import ConfigFile
+
+app = typer.Typer(
+    help="A cache for LLM answers that serves only the same question, still true and allowed.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    config: ConfigFile = None,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+app.command()(serve.serve)
+app.command()(demo.demo)
+app.command()(invalidate.invalidate)
+app.command()(audit.audit)
+app.add_typer(keys.app, name="keys")
+app.add_typer(namespaces.app, name="namespaces")
+app.command()(database.migrate)
+app.command()(database.check)
+app.command()(database.rotate_secret)
+
+
+def main() -> None:
+    # Requests run side by side already. A thread pool inside each numeric library would only fight them for cores.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    try:
+        app(prog_name="answercache")
+    except Exception as error:
+        from answercache.contract.errors import Problem
+
+        if not isinstance(error, Problem):
+            raise
+        cause = f" ({str(error.__cause__).strip()})" if error.__cause__ and str(error.__cause__) != str(error) else ""
+        print(f"answercache: {error}{cause}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,71 @@
+"""Options and output that the commands share."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from answercache.cache.runtime import Cache
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def _use_config(path: Path | None) -> None:
+    # Through the environment, so that worker processes read it too.
+    if path is not None:
+        os.environ["ANSWERCACHE_CONFIG"] = str(path.resolve())
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option("--config", exists=True, dir_okay=False, callback=_use_config, help="A TOML file of settings."),
+]
+
+
+def configured_cache() -> "Cache":
+    from answercache.cache.setup import open_cache
+    from answercache.settings import load_settings
+
+    return open_cache(load_settings())
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def print_json(value: Any) -> None:
+    from pydantic_core import to_json
+
+    print(to_json(value, indent=2).decode())
+
+
+def printable(value: object) -> str:
+    """Users' text must not steer the terminal."""
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%dT%H:%M:%SZ}"
+    if isinstance(value, list):
+        return ", ".join(map(printable, value))
+    text = "" if value is None else str(value)
+    return _CONTROL_CHARACTERS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    table = Table(*(Column(header, overflow="fold") for header in headers), title=title, box=box.SIMPLE_HEAD)
+    table.title_justify = "left"
+    for row in rows:
+        table.add_row(*map(printable, row))
+    console = Console(markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 1_000
+    console.print(table)

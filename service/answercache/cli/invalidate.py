@@ -1,0 +1,68 @@
+"""`answercache invalidate`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from answercache.cli.common import AsJson, configured_cache, given, print_json, printable
+
+One = Annotated[str | None, typer.Option()]
+Several = Annotated[list[str] | None, typer.Option(help="Repeat for several: any one matches.")]
+
+
+def invalidate(
+    namespace: Annotated[str, typer.Option(help="A namespace, or '*' for every one.")],
+    source: Several = None,
+    tag: Several = None,
+    entry_id: Several = None,
+    tenant: One = None,
+    principal: One = None,
+    group: One = None,
+    actor: One = None,
+    model_ref: One = None,
+    prompt_version: One = None,
+    tool_version: One = None,
+    policy_version: One = None,
+    corpus_version: One = None,
+    everything: Annotated[bool, typer.Option("--all", help="Clear the namespace.")] = False,
+    event_id: Annotated[str | None, typer.Option(help="A repeat of it changes nothing.")] = None,
+    reason: Annotated[str | None, typer.Option(help="Kept with the event.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Remove the entries for which every selector holds, on every node at once."""
+    from answercache.cache import invalidate as invalidating
+    from answercache.contract.access import OPERATOR
+    from answercache.contract.errors import Invalid
+    from answercache.contract.invalidation import InvalidationRequest
+    from answercache.contract.values import parse
+
+    match = given(
+        all=everything or None,
+        sources=source,
+        tags=tag,
+        entry_ids=entry_id,
+        tenant=tenant,
+        principal=principal,
+        group=group,
+        actor=actor,
+        model_ref=model_ref,
+        prompt_version=prompt_version,
+        tool_version=tool_version,
+        policy_version=policy_version,
+        corpus_version=corpus_version,
+    )
+    if not match:
+        raise Invalid("say what to remove, with --source, --tenant or another selector; --all clears the namespace")
+    request = given(namespace=namespace, match=match, event_id=event_id, reason=reason, dry_run=dry_run)
+    with configured_cache() as cache:
+        result = invalidating.invalidate(cache, OPERATOR, parse(InvalidationRequest, request))
+    if not result.namespace_known:
+        print(f"Nothing has used the namespace {printable(namespace)}: check its spelling.", file=sys.stderr)
+    if as_json:
+        print_json(result)
+    elif dry_run:
+        print(f"Entries that would be removed: {result.invalidated:,}")
+    else:
+        print(f"Entries removed: {result.invalidated:,} (event {printable(result.event_id)})")

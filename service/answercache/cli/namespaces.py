@@ -1,0 +1,64 @@
+"""`answercache namespaces`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from answercache.cli.common import AsJson, configured_cache, given, print_json, print_table
+
+if TYPE_CHECKING:
+    from answercache.contract.policy import Namespace
+
+app = typer.Typer(help="Show and change namespaces' policies.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the namespaces, with the policy in force in each."""
+    from answercache.cache.policies import list_namespaces
+    from answercache.contract.access import OPERATOR
+
+    with configured_cache() as cache:
+        found = list_namespaces(cache, OPERATOR)
+    print_json({"items": found}) if as_json else _print_policies(found)
+
+
+@app.command("set")
+def set_(
+    name: str,
+    mode: Annotated[str | None, typer.Option(help="serve, shadow, exact or off.")] = None,
+    ttl_seconds: float | None = None,
+    max_entries: int | None = None,
+    eviction: Annotated[str | None, typer.Option(help="lru, lfu, cost or scalm.")] = None,
+    min_confidence: float | None = None,
+    settle_seconds: float | None = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change the fields given, and no others."""
+    from answercache.cache.policies import change_policy
+    from answercache.contract.access import OPERATOR
+    from answercache.contract.policy import PolicyChange
+    from answercache.contract.values import parse
+
+    fields = given(
+        mode=mode,
+        ttl_seconds=ttl_seconds,
+        max_entries=max_entries,
+        eviction=eviction,
+        min_confidence=min_confidence,
+        settle_seconds=settle_seconds,
+    )
+    with configured_cache() as cache:
+        changed = change_policy(cache, OPERATOR, name, parse(PolicyChange, fields))
+    print_json(changed) if as_json else _print_policies([changed])
+
+
+def _print_policies(found: "list[Namespace]") -> None:
+    fields = ["name", "entries", "mode", "ttl_seconds", "max_entries", "eviction", "min_confidence", "settle_seconds"]
+    print_table(
+        [*fields, "contracts"],
+        [
+            [*(getattr(each, field) for field in fields), [f"{it.name} ({it.status})" for it in each.contracts]]
+            for each in found
+        ],
+    )
