@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from eval.benchmarks import questions, speed_plot
@@ -32,7 +32,7 @@ from tests.support.server import Server, free_port
 ROOT = Path(__file__).parents[2]
 BASELINE = "GPTCache"
 BASELINE_PACKAGES = (
-    "gptcache==0.1.44 openai==0.28.1 faiss-cpu onnxruntime tokenizers huggingface-hub sqlalchemy fastapi"
+    "gptcache==0.1.44 openai==0.28.1 faiss-cpu onnxruntime tokenizers<1 huggingface-hub sqlalchemy fastapi"
 )
 OPERATIONS = {"exact": "Exact repeat", "semantic": "Semantic hit", "miss": "Miss", "store": "Store after a miss"}
 CLIENTS = 8
@@ -116,15 +116,17 @@ def gptcache(environment):
         ]
         with subprocess.Popen(command) as process:
             try:
-                while process.poll() is None:
-                    try:
-                        system = GptCache(port)
-                        break
-                    except ConnectionRefusedError:
-                        time.sleep(0.1)
-                yield system
+                yield _once_listening(process, port)
             finally:
                 process.kill()
+
+
+def _once_listening(process, port):
+    while process.poll() is None:
+        with suppress(ConnectionRefusedError):
+            return GptCache(port)
+        time.sleep(0.1)
+    raise RuntimeError("GPTCache did not start")
 
 
 def time_each_operation(systems, repeats, paraphrases, unseen):

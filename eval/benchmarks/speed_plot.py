@@ -23,7 +23,7 @@ def draw(medians):
         y += _GAP
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="730" height="{y}" font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="730" height="{y}" style="font: 13px sans-serif">',
             "<title>Median time over HTTP</title>",
             '<rect width="100%" height="100%" fill="white"/>',
             *shapes,
