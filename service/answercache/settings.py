@@ -33,6 +33,7 @@ class Settings(BaseSettings):
     max_pending_requests: int = Field(default=256, ge=1, description="For each worker. Past it, the answer is 503.")
 
     routes: dict[str, dict[str, Any]] = {}
+    provider_facts: list[dict[str, Any]] = []
 
     @classmethod
     def settings_customise_sources(

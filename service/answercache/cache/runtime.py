@@ -18,6 +18,7 @@ from answercache.storage.database import Database
 if TYPE_CHECKING:
     from answercache.cache.analysis import Models, RecentMisses
     from answercache.index.partitions import Partitions
+    from answercache.providers.facts import Facts
 
 Clock = Callable[[], float]
 
@@ -67,6 +68,12 @@ class Cache:
         matcher = self.models.matcher
         rows = _IndexRows(self.database, matcher.reading_identity)
         return Partitions(matcher.dimension, rows, self.settings.index_memory_mb * 2**20)
+
+    @cached_property
+    def provider_facts(self) -> "Facts":
+        from answercache.providers.facts import Facts
+
+        return Facts(self.settings.provider_facts)
 
     def require_fingerprint(self, stored: str | None) -> None:
         """A node that went on with an old secret would store entries that no invalidation could find."""

@@ -1,0 +1,115 @@
+"""What a model call cost, at the list prices that genai-prices bundles. Nothing here uses the network."""
+
+from dataclasses import dataclass, replace
+
+from answercache.contract.values import moment
+from answercache.providers.facts import Facts, ModelFacts, shipped_facts
+
+_LIST_NAMES = {"gemini": "google"}
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """`input` includes the reads and the writes, and `output` includes reasoning."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    # The parts of `cache_write` that were kept for longer, at a higher rate.
+    cache_write_1h: int = 0
+    cache_write_12h: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """In US dollars."""
+
+    total: float
+    read: float
+    write: float
+    # Against the same call with no prefix cache. A write that costs extra makes it negative.
+    saved: float
+
+
+def price(
+    tokens: Tokens, provider: str | None, model: str, at: float, facts: Facts | None = None, tier: str | None = None
+) -> Cost | None:
+    """None when the model is unpriced, which is not the same as free. `at` is the call's time, in Unix seconds."""
+    known = (facts or shipped_facts()).find(provider or "", model)
+    if known and known.input_usd_per_mtok is not None:
+        return _at_own_prices(tokens, known)
+
+    def listed(some: Tokens) -> tuple[float, float]:
+        return _list_price(some, provider, model.removeprefix("models/"), at, tier)
+
+    try:
+        uncached, output = listed(Tokens(tokens.input, tokens.output))
+        if not (tokens.cache_read or tokens.cache_write):
+            return _cost(uncached, output, uncached, 0, 0)
+        # The rate depends on the whole input's size, so each part is priced as a difference between whole inputs.
+        rate = uncached / tokens.input
+        with_reads, _ = listed(Tokens(tokens.input, cache_read=tokens.cache_read))
+        with_both, _ = listed(replace(tokens, output=0))
+    except LookupError:
+        return None
+    read = with_reads - rate * (tokens.input - tokens.cache_read)
+    write = with_both - with_reads + rate * tokens.cache_write
+    if tokens.cache_write_12h:
+        # genai-prices takes these for 30-minute writes.
+        if known is None or not known.retentions.keys() >= {"12h", "30m"}:
+            return None
+        write += rate * tokens.cache_write_12h * (known.retentions["12h"] - known.retentions["30m"])
+    return _cost(uncached, output, rate * _plain(tokens), read, write)
+
+
+def price_ref(tokens: Tokens, model_ref: str, at: float, facts: Facts | None = None) -> Cost | None:
+    """For a key's `model_ref`: "openai:gpt-5.4", or a bare model name that only one provider has."""
+    provider, colon, model = model_ref.partition(":")
+    return price(tokens, provider.lower(), model, at, facts) if colon else price(tokens, None, model_ref, at, facts)
+
+
+def _list_price(tokens: Tokens, provider: str | None, model: str, at: float, tier: str | None) -> tuple[float, float]:
+    """Of the input, and of the rest."""
+    import genai_prices
+
+    usage = genai_prices.Usage(
+        input_tokens=tokens.input,
+        output_tokens=tokens.output,
+        cache_read_tokens=tokens.cache_read,
+        cache_write_tokens=tokens.cache_write,
+        cache_write_1h_tokens=tokens.cache_write_1h,
+    )
+    found = genai_prices.calc_price(
+        usage,
+        model,
+        provider_id=provider and _LIST_NAMES.get(provider, provider),
+        genai_request_timestamp=moment(at),
+        price_context={"service_tier": tier} if tier else None,
+    )
+    if found.model_price.input_mtok is None:
+        raise LookupError(model)
+    return float(found.input_price), float(found.total_price - found.input_price)
+
+
+def _at_own_prices(tokens: Tokens, facts: ModelFacts) -> Cost:
+    rate, multipliers = (facts.input_usd_per_mtok or 0) / 1e6, facts.retentions
+    shortest = min(multipliers.values(), default=1)
+    weighted_writes = (
+        (tokens.cache_write - tokens.cache_write_1h - tokens.cache_write_12h) * shortest
+        + tokens.cache_write_1h * multipliers.get("1h", shortest)
+        + tokens.cache_write_12h * multipliers.get("12h", shortest)
+    )
+    output = tokens.output * (facts.output_usd_per_mtok or 0) / 1e6
+    read = rate * tokens.cache_read * facts.read
+    return _cost(rate * tokens.input, output, rate * _plain(tokens), read, rate * weighted_writes)
+
+
+def _plain(tokens: Tokens) -> int:
+    return tokens.input - tokens.cache_read - tokens.cache_write
+
+
+def _cost(uncached_input: float, output: float, plain: float, read: float, write: float) -> Cost:
+    paid = plain + read + write
+    # Adding 0.0 turns a rounded -0.0 into 0.0.
+    return Cost(*(round(amount, 12) + 0.0 for amount in (paid + output, read, write, uncached_input - paid)))
