@@ -5,7 +5,7 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -129,21 +129,30 @@ class Row:
         return self.fault(f"{column} must be {expected}, not {str(self.values[column])[:40]!r}")
 
 
-def read_rows(path: Path, columns: Sequence[Column], names: Mapping[str, str | None] | None = None) -> Iterator[Row]:
+OnFault = Callable[[Invalid], None]
+
+
+def _stop(fault: Invalid) -> None:
+    raise fault
+
+
+def read_rows(
+    path: Path, columns: Sequence[Column], names: Mapping[str, str | None] | None = None, on_fault: OnFault = _stop
+) -> Iterator[Row]:
     """Streams the rows that are not empty. `names` gives the user's own name for any column.
 
     The content decides the format, not the file's name. A row that lacks a required column, and a file with no rows,
-    raise `Invalid`.
+    raise `Invalid`. With `on_fault`, a fault that spoils only its own row goes there, and reading goes on.
     """
     columns = _as_named(columns, names or {})
     row = None
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            for row in _rows(file, columns):
-                for column in columns:
-                    if column.required and column.name not in row.values:
-                        raise row.fault(f"{_either(column)} is missing or blank")
-                yield row
+            for row in _rows(file, columns, on_fault):
+                if missing := [column for column in columns if column.required and column.name not in row.values]:
+                    on_fault(row.fault(f"{_either(missing[0])} is missing or blank"))
+                else:
+                    yield row
     except OSError as error:
         raise Invalid(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -159,23 +168,26 @@ def _as_named(columns: Sequence[Column], names: Mapping[str, str | None]) -> lis
     return [replace(column, given=names.get(column.name)) for column in columns]
 
 
-def _rows(file: TextIO, columns: Sequence[Column]) -> Iterator[Row]:
+def _rows(file: TextIO, columns: Sequence[Column], on_fault: OnFault) -> Iterator[Row]:
     head = list(islice(file, _HEADER_LINES))
     lines = chain(head, file)
     if all(map(_is_blank, head)) and len(head) < _HEADER_LINES:
         return iter(())
     first = next((line.strip() for line in head if not _is_comment(line)), "")
     if first.startswith("{"):
-        return _json_rows(_json_lines(lines), columns)
+        return _json_rows(_json_lines(lines, on_fault), columns, on_fault)
     if re.match(r"\[\s*(\{|\]|$)", first):
-        return _json_rows(_json_array("".join(lines)), columns)
-    return _table_rows(file, head, columns)
+        return _json_rows(_json_array("".join(lines)), columns, on_fault)
+    return _table_rows(file, head, columns, on_fault)
 
 
-def _json_lines(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+def _json_lines(lines: Iterable[str], on_fault: OnFault) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(lines, 1):
         if not _is_comment(line):
-            yield number, _parse_json(line.rstrip().removesuffix(","), number, "is not one whole JSON object")
+            try:
+                yield number, _parse_json(line.rstrip().removesuffix(","), number, "is not one whole JSON object")
+            except Invalid as fault:
+                on_fault(fault)
 
 
 def _json_array(text: str) -> Iterator[tuple[int, Any]]:
@@ -191,12 +203,13 @@ def _json_array(text: str) -> Iterator[tuple[int, Any]]:
         yield line, item
 
 
-def _json_rows(records: Iterable[tuple[int, Any]], columns: Sequence[Column]) -> Iterator[Row]:
+def _json_rows(records: Iterable[tuple[int, Any]], columns: Sequence[Column], on_fault: OnFault) -> Iterator[Row]:
     members: tuple[str, ...] | None = None
     places: dict[int, str] = {}
     for line, record in records:
         if not isinstance(record, dict):
-            raise _fault(line, "is not a JSON object")
+            on_fault(_fault(line, "is not a JSON object"))
+            continue
         if members != tuple(record):
             members = tuple(record)
             places = _locate(members, columns, line)
@@ -204,7 +217,7 @@ def _json_rows(records: Iterable[tuple[int, Any]], columns: Sequence[Column]) ->
             yield _row(line, members, record.values(), places, from_json=True)
 
 
-def _table_rows(file: TextIO, head: list[str], columns: Sequence[Column]) -> Iterator[Row]:
+def _table_rows(file: TextIO, head: list[str], columns: Sequence[Column], on_fault: OnFault) -> Iterator[Row]:
     csv.field_size_limit(MAX_BODY_BYTES)
     line, separator, header = _find_header(head, columns)
     places = _locate(header, columns, line)
@@ -226,8 +239,9 @@ def _table_rows(file: TextIO, head: list[str], columns: Sequence[Column]) -> Ite
     try:
         for cells in reader:
             if not all(map(_is_blank, cells[len(header) :])):
-                raise _fault(line, f"has {len(cells)} cells under {len(header)} names: quote cells with {separator!r}")
-            if not all(map(_is_blank, cells)) and cells != ["```"]:
+                too_many = f"has {len(cells)} cells under {len(header)} names: quote cells with {separator!r}"
+                on_fault(_fault(line, too_many))
+            elif not all(map(_is_blank, cells)) and cells != ["```"]:
                 yield _row(line, header, cells, places, from_json=False)
             line = header_line + reader.line_num + 1
     except csv.Error as error:

@@ -18,6 +18,19 @@ from answercache.contract.reasons import RiskClass
 from answercache.contract.store import StoreRequest, Usage
 
 
+@dataclass(frozen=True, slots=True)
+class Original:
+    """The entry that an imported answer was, and goes on being."""
+
+    entry_id: str
+    created_at: float
+    expires_at: float
+    exported_at: float
+    hits: int
+    earlier_uses: int
+    used_at: float
+
+
 @dataclass(frozen=True, kw_only=True)
 class Arrival:
     started: float
@@ -39,6 +52,7 @@ class Arrival:
     generated_at: float | None = None
     lease: Lease | None = None
     lease_is_invalid: bool = False
+    original: Original | None = None
 
 
 def prepare(cache: Cache, request: StoreRequest) -> Arrival:
@@ -59,14 +73,7 @@ def prepare(cache: Cache, request: StoreRequest) -> Arrival:
         request_id=request.request_id,
         analysis=analysis,
         risks=(*(request.risk or ()), *sorted(lease.risk if lease else ()), *analysis.risk.classes),
-        text={
-            # The wording that was read, which can differ from the request's in its Unicode form and its ends.
-            "query": analysis.reading.text,
-            "reading": cache.models.matcher.pack(analysis.reading),
-            "answer": to_json(request.answer).decode(),
-            "sources": None if request.sources is None else json.dumps(request.sources),
-            "tags": None if request.tags is None else json.dumps(request.tags),
-        },
+        text=contents_row(cache, analysis, request.answer, request.sources, request.tags),
         labels=entry_labels(cache.hasher, request.sources, request.tags, request.key.security_scope.groups),
         usage=request.usage or Usage(),
         ttl_seconds=request.ttl_seconds,
@@ -74,3 +81,16 @@ def prepare(cache: Cache, request: StoreRequest) -> Arrival:
         lease=lease,
         lease_is_invalid=request.lease is not None and lease is None,
     )
+
+
+def contents_row(
+    cache: Cache, analysis: Analysis, answer: Any, sources: list[str] | None, tags: list[str] | None
+) -> dict[str, Any]:
+    return {
+        # The wording that was read, which can differ from the request's in its Unicode form and its ends.
+        "query": analysis.reading.text,
+        "reading": cache.models.matcher.pack(analysis.reading),
+        "answer": to_json(answer).decode(),
+        "sources": None if sources is None else json.dumps(sources),
+        "tags": None if tags is None else json.dumps(tags),
+    }

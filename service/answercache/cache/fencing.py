@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from answercache.cache.arrival import Original
 from answercache.cache.leases import LEASE_SECONDS, Lease
 from answercache.contract.reasons import Reason
 from answercache.storage.criteria import decode_criteria
@@ -57,3 +58,14 @@ def is_superseded(generation: Generation, previous: EntryHead | None, now: float
     if previous is None or previous.removed_at is not None or previous.expires_at <= now:
         return False
     return generation.position is not None and generation.position < previous.position
+
+
+def outlived(original: Original, previous: EntryHead | None, now: float, on_record_since: float) -> Reason | None:
+    """Why an exported entry must not come back: it has expired, or this cache has seen it or a later answer."""
+    if original.expires_at <= now:
+        return Reason.EXPIRED
+    if previous is not None and (previous.id == original.entry_id or previous.created_at >= original.created_at):
+        taken_back = previous.removed_because in (Reason.INVALIDATED, Reason.REPORTED_WRONG)
+        return Reason(str(previous.removed_because)) if taken_back else Reason.SUPERSEDED
+    # What happened to it since the export may have been swept from the record.
+    return Reason.GENERATED_TOO_LONG_AGO if original.exported_at < on_record_since else None

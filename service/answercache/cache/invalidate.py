@@ -9,7 +9,7 @@ from answercache.cache.audit_log import new_record
 from answercache.cache.ids import new_id
 from answercache.cache.labels import criteria_for
 from answercache.cache.runtime import Cache
-from answercache.cache.writer import BATCH, PAUSE_SECONDS, namespace_writer
+from answercache.cache.writer import BATCH, PAUSE_SECONDS, NamespaceWriter, namespace_writer
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Conflict
 from answercache.contract.invalidation import InvalidationRequest, InvalidationResult
@@ -17,6 +17,7 @@ from answercache.contract.key import EVERY_NAMESPACE, VERSION_FIELDS
 from answercache.contract.reasons import Outcome, Reason
 from answercache.storage import audit, events, namespaces
 from answercache.storage.criteria import Criteria, decode_criteria
+from answercache.storage.entries import Removed
 from answercache.storage.events import EventRow, Fence
 
 EVENT = "evt"
@@ -164,23 +165,24 @@ def _finish(cache: Cache, event: EventRow) -> int:
 
 
 def _remove_batch(cache: Cache, event: EventRow, namespace: str, ids: list[str]) -> None:
-    sender = Caller(event.sender)
     with namespace_writer(cache, namespace) as writer:
-        removed = writer.remove(ids, "invalidated", event.event_id)
+        removed = remove_invalidated(writer, Caller(event.sender), ids, event.event_id)
         events.count(writer.connection, event, sum(entry.expires_at > writer.now for entry in removed))
-        writer.records += [
-            new_record(
-                sender,
-                namespace,
-                Outcome.INVALIDATED,
-                Reason.INVALIDATED,
-                writer.now,
-                event_id=event.event_id,
-                entry_id=entry.id,
-                **{
-                    name: getattr(entry, name)
-                    for name in ("tenant", "scope", "created_at", "expires_at", *VERSION_FIELDS)
-                },
-            )
-            for entry in removed
-        ]
+
+
+def remove_invalidated(writer: NamespaceWriter, sender: Caller, ids: list[str], event_id: str) -> list[Removed]:
+    removed = writer.remove(ids, "invalidated", event_id)
+    writer.records += [
+        new_record(
+            sender,
+            writer.row.name,
+            Outcome.INVALIDATED,
+            Reason.INVALIDATED,
+            writer.now,
+            event_id=event_id,
+            entry_id=entry.id,
+            **{name: getattr(entry, name) for name in ("tenant", "scope", "created_at", "expires_at", *VERSION_FIELDS)},
+        )
+        for entry in removed
+    ]
+    return removed

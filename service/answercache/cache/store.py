@@ -8,7 +8,7 @@ from typing import Any
 from answercache.cache.arrival import Arrival, prepare
 from answercache.cache.audit_log import new_record
 from answercache.cache.capacity import make_room
-from answercache.cache.fencing import Generation, fenced_by, is_superseded
+from answercache.cache.fencing import Generation, fenced_by, is_superseded, outlived
 from answercache.cache.ids import new_id
 from answercache.cache.leases import LEASE_SECONDS
 from answercache.cache.permits import Denied, Permit, encode_risks, permit
@@ -44,6 +44,9 @@ _ADVICE = {
         "have seen yet. An answer generated later will be stored."
     ),
     Reason.SUPERSEDED: "A newer answer to this question is already stored. There is nothing to do.",
+    Reason.EXPIRED: "The exported entry has expired, and an import never extends a lifetime.",
+    Reason.INVALIDATED: "The exported entry has been invalidated since it was stored.",
+    Reason.REPORTED_WRONG: "The exported entry has been reported as a wrong answer.",
 }
 _RISK_ADVICE = "Requests of this risk class are cached only under one of the namespace's equivalence contracts."
 
@@ -62,8 +65,7 @@ def store_batch(cache: Cache, caller: Caller, requests: Sequence[StoreRequest]) 
     """Stores nothing unless the caller may store all of them."""
     for request in requests:
         caller.require_key(request.key, Role.STORE)
-        if request.generated_at and request.generated_at.timestamp() > cache.clock() + CLOCK_SKEW_SECONDS:
-            raise Invalid("is in the future: check the clock and the time zone", field="generated_at")
+        require_past(request, cache.clock())
 
     places: dict[str, list[int]] = {}
     for place, request in enumerate(requests):
@@ -75,6 +77,11 @@ def store_batch(cache: Cache, caller: Caller, requests: Sequence[StoreRequest]) 
             arrivals = [prepare(cache, requests[place]) for place in some]
             results.update(zip(some, admit(cache, caller, arrivals), strict=True))
     return [results[place] for place in range(len(requests))]
+
+
+def require_past(request: StoreRequest, now: float) -> None:
+    if request.generated_at and request.generated_at.timestamp() > now + CLOCK_SKEW_SECONDS:
+        raise Invalid("is in the future: check the clock and the time zone", field="generated_at")
 
 
 def admit(cache: Cache, caller: Caller, arrivals: Sequence[Arrival]) -> list[StoreResult]:
@@ -91,8 +98,9 @@ def _admit(cache: Cache, caller: Caller, writer: NamespaceWriter, policy: Policy
         row = new_record(caller, key.namespace, outcome, reason, cache.clock(), **_identity(arrival), **columns)
         row.request_id = arrival.request_id
         row.latency_ms = (time.perf_counter() - arrival.started) * 1000
-        row.input_tokens, row.output_tokens = arrival.usage.input_tokens, arrival.usage.output_tokens
-        row.cost_usd = arrival.usage.cost_usd
+        if not arrival.original:  # Moving an answer calls no model.
+            row.input_tokens, row.output_tokens = arrival.usage.input_tokens, arrival.usage.output_tokens
+            row.cost_usd = arrival.usage.cost_usd
         writer.records.append(row)
         return row.id
 
@@ -104,18 +112,24 @@ def _admit(cache: Cache, caller: Caller, writer: NamespaceWriter, policy: Policy
         decision_id = record(Outcome.REFUSED, allowed.reason, event_id=allowed.event_id)
         return Refused(decision_id=decision_id, reason=allowed.reason, detail=_ADVICE.get(allowed.reason, _RISK_ADVICE))
 
-    expires_at = writer.now + min(arrival.ttl_seconds or policy.ttl_seconds, allowed.max_ttl_seconds)
-    entry_id = _write(cache, writer, policy, arrival, previous, expires_at)
+    created_at, expires_at = _lifetime(arrival, policy, allowed, writer.now)
+    entry_id = _write(cache, writer, policy, arrival, previous, created_at, expires_at)
     replaced = previous is not None and previous.removed_at is None
     decision_id = record(
         Outcome.STORED,
         "replaced" if replaced else "new",
         entry_id=entry_id,
-        created_at=writer.now,
+        created_at=created_at,
         expires_at=expires_at,
         detail={"contracts": allowed.contracts} if allowed.contracts else None,
     )
     return Stored(decision_id=decision_id, entry_id=entry_id, expires_at=moment(expires_at))
+
+
+def _lifetime(arrival: Arrival, policy: Policy, allowed: Permit, now: float) -> tuple[float, float]:
+    if original := arrival.original:
+        return original.created_at, min(original.expires_at, original.created_at + allowed.max_ttl_seconds)
+    return now, now + min(arrival.ttl_seconds or policy.ttl_seconds, allowed.max_ttl_seconds)
 
 
 def _judge(
@@ -132,6 +146,9 @@ def _judge(
         return _Refusal(Reason.LEASE_INVALID)
     if arrival.lease and writer.now > arrival.lease.issued_at + LEASE_SECONDS:
         return _Refusal(Reason.LEASE_EXPIRED)
+    on_record_since = writer.now - cache.settings.audit_retention_days * 86_400
+    if arrival.original and (reason := outlived(arrival.original, previous, writer.now, on_record_since)):
+        return _Refusal(reason)
 
     generation = Generation.of(arrival.lease, arrival.generated_at, writer.now)
     if generation.began_at <= writer.row.event_horizon:
@@ -151,10 +168,14 @@ def _fence(
         return None
     # An invalidation by entry id names no new entry, so the answer stands in for the one that it would succeed.
     succeeds = previous.id if previous and not generation.assumed else None
-    columns = {**_identity(arrival), "principal": arrival.key.principal, "id": succeeds}
+    entry_id = arrival.original.entry_id if arrival.original else succeeds
+    columns = {**_identity(arrival), "principal": arrival.key.principal, "id": entry_id}
     fences = events.fences_since(writer.connection, row.name, position, since)
     fenced = fenced_by(fences, generation, policy.settle_seconds, columns, arrival.labels)
-    return _Refusal(fenced[0], events.senders_id(writer.connection, fenced[1])) if fenced else None
+    if fenced is None:
+        return None
+    reason, fence = fenced
+    return _Refusal(Reason.INVALIDATED if arrival.original else reason, events.senders_id(writer.connection, fence))
 
 
 def _write(
@@ -163,15 +184,17 @@ def _write(
     policy: Policy,
     arrival: Arrival,
     previous: EntryHead | None,
+    created_at: float,
     expires_at: float,
 ) -> str:
-    key, usage = arrival.key, arrival.usage
-    entry_id, position = new_id(ENTRY, cache.clock()), writer.next_position()
+    key, usage, original = arrival.key, arrival.usage, arrival.original
+    entry_id = original.entry_id if original else new_id(ENTRY, cache.clock())
+    position = writer.next_position()
     # First, so that the text of an entry under review outlives its replacement.
     asked_for = fills.complete(writer.connection, key.namespace, arrival.question, position)
     in_review = asked_for is not None and open_review(writer, asked_for, key.tenant, entry_id)
 
-    earlier_uses = 0
+    earlier_uses = original.earlier_uses if original else 0
     if previous is not None:
         earlier_uses = previous.earlier_uses + previous.hits + cache.hits.pending(key.namespace, previous.id) + 1
         if previous.removed_at is None:
@@ -187,9 +210,9 @@ def _write(
         "sequence": position,
         "principal": key.principal,
         "risk": encode_risks(arrival.risks),
-        "created_at": writer.now,
+        "created_at": created_at,
         "expires_at": expires_at,
-        "used_at": writer.now,
+        "used_at": created_at,
         "earlier_uses": earlier_uses,
         "in_review": in_review,
         "input_tokens": usage.input_tokens,
@@ -200,6 +223,8 @@ def _write(
         **cache.models.entry_columns(arrival.analysis.reading),
     }
     entries.add(writer.connection, entry, arrival.text, arrival.labels)
+    if original and original.hits:
+        entries.count_hits(writer.connection, key.namespace, {entry_id: (original.hits, original.used_at)})
     writer.resize(key.tenant, +1)
     return entry_id
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from answercache import __version__
-from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve
+from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve, transfer
 from answercache.cli.common import ConfigFile
 
 app = typer.Typer(
@@ -36,6 +36,8 @@ def options(
 
 app.command()(serve.serve)
 app.command()(demo.demo)
+app.command("import")(transfer.import_file)
+app.command()(transfer.export)
 app.command()(invalidate.invalidate)
 app.command()(audit.audit)
 app.add_typer(keys.app, name="keys")

@@ -1,0 +1,102 @@
+"""Putting an export's records into a cache. Nothing here undoes what that cache has learnt since."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+
+from answercache.cache.arrival import Arrival, Original, contents_row
+from answercache.cache.audit_log import new_record
+from answercache.cache.hashing import HashedKey
+from answercache.cache.invalidate import remove_invalidated
+from answercache.cache.labels import entry_labels
+from answercache.cache.runtime import Cache
+from answercache.cache.store import admit
+from answercache.cache.transfer.records import EntryRecord, InvalidationRecord, PolicyRecord, WrongMatchRecord
+from answercache.cache.writer import BATCH, NamespaceWriter, namespace_writer
+from answercache.contract.access import OPERATOR
+from answercache.contract.reasons import Outcome
+from answercache.contract.store import StoreResult
+from answercache.storage import reviews, transfer
+from answercache.storage.criteria import Criteria
+from answercache.storage.events import Fence
+
+# Except for `restore_policy`, each function takes records of one namespace.
+
+
+def restore_entries(cache: Cache, records: Sequence[EntryRecord]) -> list[StoreResult]:
+    return admit(cache, OPERATOR, [_arrival(cache, record) for record in records])
+
+
+def restore_policy(cache: Cache, record: PolicyRecord) -> bool:
+    """Whether the namespace now has that policy. One that was set here stays, so a withdrawn contract does too."""
+    with namespace_writer(cache, record.namespace) as writer:
+        own = json.loads(writer.row.policy)
+        if own or transfer.policy_was_changed(writer.connection, record.namespace):
+            return bool(own == record.policy)
+        writer.row.policy = json.dumps(record.policy)
+        changes = {field: {"from": None, "to": value} for field, value in record.policy.items()}
+        writer.records.append(
+            new_record(OPERATOR, record.namespace, Outcome.CHANGED, "policy", writer.now, layer=None, detail=changes)
+        )
+    return True
+
+
+def restore_wrong_matches(cache: Cache, records: Sequence[WrongMatchRecord]) -> None:
+    with namespace_writer(cache, records[0].namespace) as writer:
+        for record in records:
+            reviews.keep_apart(writer.connection, record.namespace, record.pair, record.created_at)
+
+
+def restore_invalidations(cache: Cache, records: Sequence[InvalidationRecord], populated: Collection[str]) -> None:
+    """`populated` names the namespaces that had entries before the import."""
+    pending = list(records)
+    while pending:
+        with namespace_writer(cache, records[0].namespace) as writer:
+            while pending and _restore_invalidation(writer, pending[-1], populated):
+                pending.pop()
+
+
+def _restore_invalidation(writer: NamespaceWriter, record: InvalidationRecord, populated: Collection[str]) -> bool:
+    """False when it removed a batch of entries, and must be called again in another transaction."""
+    criteria = Criteria(**record.criteria)
+    # Like a fence that a new namespace inherits, it has no position here and goes by its time.
+    fence = Fence(record.namespace, record.event, 0, record.created_at, record.settles, criteria.encode())
+    if transfer.has_fence(writer.connection, fence):
+        return True
+    # The export's own entries have already survived every invalidation from before it began.
+    may_select = record.namespace in populated or record.created_at >= record.exported_at
+    if may_select and (ids := transfer.created_before(writer.connection, fence, criteria, BATCH)):
+        remove_invalidated(writer, OPERATOR, ids, record.event)
+        return False
+    transfer.add_fence(writer.connection, fence)
+    writer.row.last_event_at = max(writer.row.last_event_at, record.created_at)
+    return True
+
+
+def _arrival(cache: Cache, record: EntryRecord) -> Arrival:
+    started, hashes = time.perf_counter(), record.hashes
+    key = HashedKey(record.namespace, hashes.partition, hashes.scope, hashes.tenant, hashes.principal)
+    analysis = cache.models.analyse(record.query)
+    return Arrival(
+        started=started,
+        key=key,
+        versions=record.versions,
+        breadth="principal" if hashes.principal else "groups" if hashes.groups else "tenant",
+        question=cache.hasher.question(key, record.query),
+        actor=hashes.actor,
+        analysis=analysis,
+        risks=(*record.risk, *sorted(analysis.risk.classes)),
+        text=contents_row(cache, analysis, record.answer, record.sources, record.tags),
+        labels=entry_labels(cache.hasher, record.sources, record.tags, groups=None).union(hashes.groups),
+        usage=record.usage,
+        generated_at=record.created_at,
+        original=Original(
+            entry_id=record.entry_id,
+            created_at=record.created_at,
+            expires_at=record.expires_at,
+            exported_at=record.exported_at,
+            hits=record.hits,
+            earlier_uses=record.earlier_uses,
+            used_at=record.used_at,
+        ),
+    )

@@ -1,0 +1,211 @@
+"""`answercache import` and `answercache export`."""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from answercache.cli.common import AsJson, configured_cache, given, print_json, printable
+
+if TYPE_CHECKING:
+    from answercache.cache.transfer.importing import ImportReport
+
+_FAULTS_SHOWN = 50
+_LINES_SHOWN = 10
+_FENCED = {"invalidated_during_generation", "settling"}
+
+One = Annotated[str | None, typer.Option()]
+Several = Annotated[list[str] | None, typer.Option(help="Repeat for several.")]
+JsonText = Annotated[str | None, typer.Option(metavar="JSON")]
+
+
+def import_file(
+    file: Annotated[Path, typer.Argument(allow_dash=True, help="CSV, TSV or JSON Lines. - is standard input.")],
+    namespace: One = None,
+    tenant: One = None,
+    model_ref: One = None,
+    prompt_version: One = None,
+    tool_version: One = None,
+    policy_version: One = None,
+    corpus_version: One = None,
+    principal: One = None,
+    group: Several = None,
+    acl_version: One = None,
+    locale: One = None,
+    params: JsonText = None,
+    context: JsonText = None,
+    output_schema: JsonText = None,
+    source: Several = None,
+    tag: Several = None,
+    ttl_seconds: Annotated[float | None, typer.Option(help="Default: the namespace's.")] = None,
+    generated_at: Annotated[
+        str | None, typer.Option(metavar="TIME|now", help="When the answers were right. Default: 10 minutes ago.")
+    ] = None,
+    column: Annotated[list[str] | None, typer.Option(metavar="FIELD=NAME", help="The file's name for a field.")] = None,
+    ignore_column: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A column not to ask about.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store the answers of an FAQ, or read back an export.
+
+    An FAQ has a question and an answer in each row. Its key needs the first seven options below, or columns of the
+    same names, and a row's own value wins. A row may also be the body of a POST /v1/store.
+
+    Exits 1 if a row could not be read (the others are imported), and 2 if the file could not be used.
+    """
+    from answercache.cache.transfer.importing import FaqOptions, Import
+
+    defaults = given(
+        namespace=namespace,
+        tenant=tenant,
+        model_ref=model_ref,
+        prompt_version=prompt_version,
+        tool_version=tool_version,
+        policy_version=policy_version,
+        corpus_version=corpus_version,
+        principal=principal,
+        groups=group,
+        acl_version=acl_version,
+        locale=locale,
+        params=_json_option("--params", params),
+        context=_json_option("--context", context),
+        output_schema=_json_option("--output-schema", output_schema),
+        sources=source,
+        tags=tag,
+        ttl_seconds=ttl_seconds,
+        generated_at=datetime.now(UTC) if generated_at == "now" else generated_at,
+    )
+    options = FaqOptions(defaults, _column_names(column or []), tuple(ignore_column or ()))
+    with _rereadable(file) as path, configured_cache() as cache:
+        importing = Import(cache, path, options)
+        with _progress("Importing", importing.total) as advance:
+            report = importing.run(advance)
+    for fault in report.faults[:_FAULTS_SHOWN]:
+        print(f"answercache: {printable(fault)}", file=sys.stderr)
+    if as_json:
+        print_json(report)
+    else:
+        _print_report(report)
+    raise typer.Exit(1 if report.bad_rows else 0)
+
+
+def export(
+    namespace: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: every one.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="A file that only you can read.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the closing counts as JSON.")] = False,
+) -> None:
+    """Print the cache as JSON Lines that `import` reads back, given the same secret.
+
+    Questions and answers are in plain text. Scopes are hashes.
+    """
+    from answercache.cache.transfer.export import chosen_namespaces, export_records
+    from answercache.cache.transfer.records import write_line
+
+    written: Counter[str] = Counter()
+    with configured_cache() as cache:
+        chosen = chosen_namespaces(cache, namespace)
+        # Lines on the terminal, or an import's bar at the other end of a pipe, would tear the bar.
+        total = sum(row.entries for row in chosen)
+        with _destination(output) as file, _progress("Exporting", total, shown=output is not None) as advance:
+            for record in export_records(cache, chosen):
+                file.write(write_line(cache.hasher, record))
+                written[record.kind] += 1
+                advance(record.kind == "entry")
+    counts = {"entries": written["entry"], "lines": written.total()}
+    summary = json.dumps(counts) if as_json else f"Entries exported: {counts['entries']:,}"
+    print(summary, file=sys.stdout if output else sys.stderr)
+
+
+def _json_option(option: str, text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise typer.BadParameter(f"is not JSON: {error}", param_hint=option) from None
+
+
+def _column_names(pairs: list[str]) -> dict[str, str]:
+    if not all(pair.partition("=")[2] for pair in pairs):
+        raise typer.BadParameter("must look like query=Title", param_hint="--column")
+    return dict(pair.split("=", 1) for pair in pairs)
+
+
+@contextmanager
+def _rereadable(file: Path) -> Iterator[Path]:
+    """An import reads its file more than once, and a pipe can be read only once."""
+    piped = str(file) == "-"
+    if not (piped or file.is_fifo()):
+        yield file
+        return
+    with tempfile.TemporaryDirectory(prefix="answercache-") as folder:
+        copy = Path(folder) / "input"
+        with sys.stdin.buffer if piped else file.open("rb") as pipe, copy.open("wb") as spool:
+            shutil.copyfileobj(pipe, spool)
+        yield copy
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+    """A file appears whole or not at all, so a failed export never replaces a good one."""
+    from answercache.contract.errors import Invalid
+
+    try:
+        if output is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif output.exists() and not output.is_file():
+            raise Invalid(f"{output} is not an ordinary file: leave out --output to write to a pipe")
+        else:
+            with tempfile.TemporaryDirectory(prefix=".answercache-", dir=output.parent) as folder:
+                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                os.replace(file.name, output)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Invalid(f"cannot write {output or 'the export'}: {error.strerror}") from None
+
+
+@contextmanager
+def _progress(doing: str, total: int, *, shown: bool = True) -> Iterator[Callable[[int], None]]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
+        task = bar.add_task(doing, total=total)
+        yield lambda rows: bar.advance(task, rows)
+
+
+def _print_report(report: "ImportReport") -> None:
+    print(f"Stored: {report.stored:,}. Refused: {report.refused:,}. Bad rows: {report.bad_rows:,}.")
+    for reason, refusals in report.reasons.items():
+        lines = printable(refusals.lines[:_LINES_SHOWN]) + (", ..." if refusals.count > _LINES_SHOWN else "")
+        advice = refusals.detail
+        if reason in _FENCED:
+            advice = "A recent invalidation matches. If the file is right as of now, use --generated-at now"
+            advice += ", once settle_seconds have passed." if reason == "settling" else "."
+        print(f"  {refusals.count:,} {reason} ({'line' if refusals.count == 1 else 'lines'} {lines}). {advice}")
+    if report.bad_rows > _FAULTS_SHOWN:
+        print(f"Only the first {_FAULTS_SHOWN} bad rows are shown; --json lists more.")
+    notes = {
+        "Carried over": [f"{kind.replace('_', ' ')} {count:,}" for kind, count in report.carried_over.items()],
+        "These namespaces keep their own policy, which differs from the export's": report.policies_not_replaced,
+        "Columns that were not used": report.ignored_columns,
+        "These namespaces are at max_entries, so some entries may have been evicted": report.full_namespaces,
+    }
+    for note, items in notes.items():
+        if items:
+            print(f"{note}: {printable(items)}")
