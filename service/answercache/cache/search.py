@@ -50,7 +50,8 @@ def _candidates(cache: Cache, partition_name: str, sequence: int, asked: Reading
             seen.add(nominee)
             with cache.database.reading() as connection:
                 candidate = lookups.candidate(connection, partition_name, nominee, matcher.reading_identity)
-            if candidate is None or candidate.entry.expires_at <= now:
+            # An expired entry stays, to explain later misses, unless it may be crowding out a live one.
+            if candidate is None or (candidate.entry.expires_at <= now and len(nominees) == NOMINEES):
                 dead += 1
                 with cache.partitions.locked(partition_name) as partition:
                     partition.index.discard(nominee)

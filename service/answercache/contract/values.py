@@ -19,13 +19,13 @@ MAX_TTL_SECONDS = 10 * 365 * 86_400
 class Request(BaseModel):
     """Refuses unknown fields, so that a misspelt scope field cannot widen a scope."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Reply(BaseModel):
     """Ignores unknown fields, so that a client can read a newer server."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
 
 
 ModelT = TypeVar("ModelT", bound=BaseModel)

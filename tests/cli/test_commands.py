@@ -1,0 +1,115 @@
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+from sqlalchemy import text
+
+from answercache.cache.api_keys import authenticate
+from answercache.cache.setup import open_cache
+from answercache.contract.errors import Misconfigured, Unauthenticated
+from answercache.settings import Settings
+from tests.support.driver import Driver
+from tests.support.server import environment, run_command
+
+on_sqlite = pytest.mark.parametrize("backend", ["sqlite"])
+
+
+def as_json(env, *arguments):
+    finished = run_command(env, *arguments, "--json")
+    assert finished.returncode == 0, finished.stderr
+    return json.loads(finished.stdout)
+
+
+@pytest.fixture
+def clock():
+    """Commands run on the real clock, so the node beside them must too."""
+    return time.time
+
+
+def test_the_demo_shows_a_hit_a_look_alike_and_another_tenant_and_leaves_nothing(tmp_path):
+    steps = as_json(environment(tmp_path / "data"), "demo")["steps"]
+    assert [step["outcome"] for step in steps] == ["hit", "hit", "miss", "miss", "bypass", "miss"]
+    assert not (tmp_path / "data").exists()
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, answercache.cli.app; print({'pydantic', 'sqlalchemy', 'numpy', 'fastapi'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment("unused"), text=True) == "set()\n"
+
+
+@on_sqlite
+def test_keys_are_created_listed_and_revoked(env, node):
+    created = as_json(env, "keys", "create", "--role", "lookup,audit", "--tenant", "acme", "--name", "[red]\x1b[2J")
+    assert authenticate(node.cache, created["key"]).tenants == {"acme"}
+    assert r"[red]\x1b[2J" in run_command(env, "keys", "list").stdout
+    as_json(env, "keys", "revoke", created["id"])
+    with pytest.raises(Unauthenticated):
+        authenticate(node.cache, created["key"])
+
+
+@on_sqlite
+def test_an_invalidation_reaches_a_running_node_and_the_audit_log(env, node):
+    entry_id = node.store(sources=["faq"]).entry_id
+    selector = ["invalidate", "--namespace", "support", "--source", "faq", "--event-id", "e1"]
+    assert (as_json(env, *selector, "--dry-run")["invalidated"], node.lookup().outcome) == (1, "hit")
+    assert (as_json(env, *selector)["invalidated"], node.lookup().outcome) == (1, "miss")
+    assert as_json(env, "audit", "--event-id", "e1", "--outcome", "invalidated")["items"][0]["entry_id"] == entry_id
+
+    refused = run_command(env, "invalidate", "--namespace", "support")
+    assert (refused.returncode, "--all" in refused.stderr) == (2, True)
+
+
+@on_sqlite
+def test_a_policy_is_set_from_the_command_line(env, node):
+    assert as_json(env, "namespaces", "set", "support", "--mode", "off")["mode"] == "off"
+    assert node.lookup().reason == "disabled"
+
+
+def test_check_exits_0_only_when_the_data_is_consistent(env, node):
+    node.store()
+    assert as_json(env, "check") == {"consistent": True, "entries": 1, "faults": {}}
+    with node.cache.database.transaction() as connection:
+        connection.execute(text("DELETE FROM labels"))
+    assert run_command(env, "check").returncode == 1
+
+
+def test_another_secret_is_refused_until_it_is_rotated_in(env, node, new_node):
+    node.store()
+    token = as_json(env, "keys", "create")["key"]
+    changed = env | {"ANSWERCACHE_SECRET": "the next secret"}
+    assert "rotate-secret" in run_command(changed, "migrate").stderr
+    assert run_command(env, "rotate-secret").returncode == 2
+
+    assert as_json(changed, "rotate-secret") == {"entries_dropped": 1}
+    rotated = new_node(secret="the next secret")
+    assert (rotated.tables_holding("travel card"), len(rotated.audit(outcome="stored"))) == ([], 1)
+    assert authenticate(rotated.cache, token) and rotated.store().stored and rotated.faults() == {}
+    with pytest.raises(Misconfigured, match="restart this node"):
+        authenticate(node.cache, token)
+
+
+def test_a_generated_secret_is_rotated_in_its_file(tmp_path, models):
+    settings = Settings.isolated(data_dir=tmp_path)
+    with open_cache(settings, models=models) as cache:
+        Driver(cache).store()
+    before = (tmp_path / "secret").read_text()
+    as_json(environment(tmp_path, secret=None), "rotate-secret")
+    with open_cache(settings, models=models) as cache:
+        assert Driver(cache).lookup().outcome == "miss"
+    assert (tmp_path / "secret").read_text() != before
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"database_url": "postgresql://127.0.0.1:1/none", "secret": None}, "ANSWERCACHE_SECRET is required"),
+        ({"database_url": "postgresql://user:hunter2@127.0.0.1:1/none"}, "the database is unavailable"),
+        ({"index_memory_mb": "lots"}, "index_memory_mb"),
+    ],
+)
+def test_a_bad_setting_is_one_clear_message(tmp_path, settings, message):
+    failed = run_command(environment(tmp_path, **settings), "migrate")
+    assert (failed.returncode, message in failed.stderr) == (2, True)
+    assert "Traceback" not in failed.stderr and "hunter2" not in failed.stderr

@@ -1,0 +1,66 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import pytest
+from sqlalchemy import text
+
+from answercache.cache.writer import namespace_writer
+from answercache.contract.errors import Misconfigured
+from answercache.storage import namespaces
+from answercache.storage.database import parse_url
+
+
+def test_stores_are_synced_to_disk_and_lookup_records_are_not(node, backend):
+    question = text("PRAGMA synchronous" if backend == "sqlite" else "SHOW synchronous_commit")
+    answers = []
+    for synced in (True, False):
+        with node.cache.database.transaction(synced=synced) as connection:
+            answers.append(connection.scalar(question))
+    assert answers == ([2, 1] if backend == "sqlite" else ["on", "off"])
+
+
+def test_a_failed_transaction_leaves_nothing(node):
+    node.lookup()
+    with pytest.raises(ZeroDivisionError), node.cache.database.transaction() as connection:
+        connection.execute(text("DELETE FROM audit"))
+        _ = 1 / 0
+    assert len(node.rows("audit")) == 1
+
+
+def positions_of_two_overlapping_writers(first, second):
+    first.lookup()
+    holding, finish = threading.Event(), threading.Event()
+
+    def write(node, pause):
+        with namespace_writer(node.cache, "support") as writer:
+            position = writer.next_position()
+            pause()
+        return position
+
+    with ThreadPoolExecutor(2) as threads:
+        slow = threads.submit(write, first, lambda: (holding.set(), finish.wait(20)))
+        holding.wait()
+        quick = threads.submit(write, second, lambda: None)
+        wait([quick], timeout=0.3)
+        finish.set()
+    return slow.result(), quick.result()
+
+
+def test_changes_are_numbered_in_commit_order(new_node):
+    assert positions_of_two_overlapping_writers(new_node(), new_node()) == (1, 2)
+
+
+@pytest.mark.parametrize("backend", ["postgres"])
+def test_control_without_the_row_lock_two_changes_get_one_number(new_node, monkeypatch):
+    monkeypatch.setattr(namespaces, "lock", namespaces.read)
+    assert positions_of_two_overlapping_writers(new_node(), new_node()) == (1, 1)
+
+
+def test_plain_postgres_urls_work_and_others_are_explained():
+    assert (
+        parse_url("postgres://u@h/d").drivername == parse_url("postgresql://u@h/d").drivername == "postgresql+psycopg"
+    )
+    for url in ("mysql://u:hunter2@h/d", "sqlite://", "hunter2"):
+        with pytest.raises(Misconfigured, match="ANSWERCACHE_DATABASE_URL") as raised:
+            parse_url(url)
+        assert "hunter2" not in str(raised.value)
