@@ -208,6 +208,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name="pk_namespaces"),
     )
     op.create_table(
+        "prefix_uses",
+        sa.Column("namespace", CODE, nullable=False),
+        sa.Column("prefix", CODE, nullable=False),
+        sa.Column("tenant", CODE),
+        sa.Column("model_ref", CODE),
+        sa.Column("last_id", CODE, nullable=False),
+        sa.Column("was_read", sa.Boolean(), nullable=False),
+        sa.Column("writes", sa.BigInteger(), nullable=False),
+        sa.Column("write_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("write_cost_usd", sa.Double()),
+        sa.Column("written_at", sa.Double()),
+        sa.PrimaryKeyConstraint("namespace", "prefix", name="pk_prefix_uses"),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("ix_prefix_uses_unread", "prefix_uses", ["written_at"], **_where("NOT was_read"))
+    op.create_table(
         "reviews",
         sa.Column("namespace", CODE, nullable=False),
         sa.Column("id", CODE, nullable=False),
@@ -225,6 +241,24 @@ def upgrade() -> None:
     op.create_index("ix_reviews_cached", "reviews", ["cached_entry_id"])
     op.create_index("ix_reviews_fresh", "reviews", ["fresh_entry_id"])
     op.create_index("ix_reviews_id", "reviews", ["id"])
+    op.create_table(
+        "tallies",
+        sa.Column("grain", sa.Integer(), nullable=False),
+        sa.Column("span", sa.Integer(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("tenant", CODE, nullable=False),
+        sa.Column("namespace", CODE, nullable=False),
+        sa.Column("model_ref", CODE, nullable=False),
+        sa.Column("records", sa.BigInteger(), nullable=False),
+        sa.Column("tally", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("grain", "span", "start", "tenant", "namespace", "model_ref", name="pk_tallies"),
+    )
+    op.create_table(
+        "tally_marks",
+        sa.Column("span", sa.Integer(), nullable=False),
+        sa.Column("until", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("span", name="pk_tally_marks"),
+    )
     op.create_table(
         "tenants",
         sa.Column("namespace", CODE, nullable=False),

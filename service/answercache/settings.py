@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from platformdirs import user_data_path
 from pydantic import Field, SecretStr, ValidationError
@@ -31,6 +31,10 @@ class Settings(BaseSettings):
     sweep_seconds: float = Field(default=60, ge=0, description="0 turns the sweeper off.")
     database_connections: int = Field(default=8, ge=1, description="For each worker, besides two for audit records.")
     max_pending_requests: int = Field(default=256, ge=1, description="For each worker. Past it, the answer is 503.")
+
+    log_level: Literal["debug", "info", "warning", "error"] = Field(
+        default="info", description="debug logs each reply."
+    )
 
     routes: dict[str, dict[str, Any]] = {}
     provider_facts: list[dict[str, Any]] = []

@@ -1,6 +1,7 @@
 """The real service and the real command line, in processes of their own."""
 
 import contextlib
+import json
 import os
 import signal
 import socket
@@ -65,6 +66,11 @@ class Server:
     @property
     def output(self):
         return Path(self._log.name).read_text()
+
+    @property
+    def log(self):
+        """The structured lines of the output."""
+        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
 
     def start(self, wait_for="/readyz"):
         command = [*_COMMAND, "serve", "--port", str(self.port), *self._arguments]

@@ -2,19 +2,22 @@
 
 import asyncio
 import gc
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from fastapi import FastAPI
 
 from answercache import __version__
-from answercache.api import problems
-from answercache.api.routes import administration, answers, health, invalidations, records, review
+from answercache.api import metrics, problems, shutdown
+from answercache.api.routes import administration, answers, health, invalidations, records, review, stats
 from answercache.api.routing import Node
 from answercache.bodies import BodyBudget
 from answercache.cache.corpus import signers
 from answercache.cache.runtime import Cache
 from answercache.cache.upkeep import Upkeep
+
+logger = logging.getLogger(__name__)
 
 # A request is tried against these in order, so the busiest come first.
 _ROUTERS = [
@@ -25,6 +28,8 @@ _ROUTERS = [
     records.router,
     review.router,
     administration.router,
+    stats.router,
+    metrics.router,
 ]
 
 
@@ -38,10 +43,13 @@ def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) 
         with cache:
             cache.load()
             node.upkeep.start()
+            shutdown.when_told_to_stop(shutdown.WAITERS_SECONDS, cache.fills.close)
             # What is loaded by now stays for good, and a full collection would stall a request to walk all of it.
             gc.freeze()
+            logger.info("started", extra={"fields": {"version": __version__, "ready": node.upkeep.ready}})
             yield
             await asyncio.to_thread(node.upkeep.stop)
+        logger.info("stopped")
 
     app = FastAPI(
         title="answercache",
@@ -51,6 +59,9 @@ def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) 
         redoc_url=None,
     )
     app.state.node = node
+    app.state.metrics = counts = metrics.Metrics(cache.database)
+    cache.audit.observers.append(counts.count_record)
+    app.add_middleware(metrics.CountReplies, metrics=counts)
     problems.handle_errors(app)
     for router in _ROUTERS:
         # `include_router` would add a layer of matching to every request, for prefixes that none of them has.

@@ -218,6 +218,8 @@ class Lookup:
         return record.id
 
     def _wait_left(self) -> float:
+        if self.cache.fills.closed:
+            return 0
         return self.request.wait_ms / 1000 - (time.perf_counter() - self.started)
 
 

@@ -15,7 +15,7 @@ from answercache.cache.runtime import Cache
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import NotFound
 from answercache.contract.records import AuditQuery, AuditRecord, Entry, EntryQuery, Event, EventQuery, Page, PageQuery
-from answercache.storage import listings
+from answercache.storage import audit_search, listings
 from answercache.storage.criteria import Criteria
 from answercache.storage.listings import Reach, Window
 
@@ -57,10 +57,11 @@ def list_audit(cache: Cache, caller: Caller, query: AuditQuery) -> Page[AuditRec
         window = replace(window, end=min(until, window.end or until))
     equal = query.model_dump(mode="json", include={"request_id", "entry_id", "event_id", "outcome", "layer"})
     with cache.database.reading() as connection:
-        rows = listings.audit_page(
+        rows, stopped_at = audit_search.page(
             connection, reach, window, actor=cache.hasher.optional("actor", query.actor), **equal
         )
-    return page_of(rows, query, _audit_record)
+    page = page_of(rows, query, _audit_record)
+    return Page(items=page.items, next=page.next or stopped_at)
 
 
 def get_audit(cache: Cache, caller: Caller, decision_id: str) -> AuditRecord:
@@ -70,10 +71,10 @@ def get_audit(cache: Cache, caller: Caller, decision_id: str) -> AuditRecord:
 
 def find_decision(cache: Cache, caller: Caller, decision_id: str) -> RowMapping:
     with cache.database.reading() as connection:
-        rows = listings.audit_page(connection, reach_of(cache, caller), Window(1), id=decision_id)
-    if not rows:
+        row = audit_search.by_id(connection, reach_of(cache, caller), decision_id)
+    if row is None:
         raise NotFound("there is no such decision", field="decision_id")
-    return rows[0]
+    return row
 
 
 def list_entries(cache: Cache, caller: Caller, query: EntryQuery) -> Page[Entry]:

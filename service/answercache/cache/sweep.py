@@ -47,7 +47,11 @@ def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
         partial(retention.drop_purged_entries, before=horizon, limit=BATCH),
     ]
     for drop in drops:
-        _until_done(partial(_drop_batch, cache, drop), stopping)
+        drop_in_batches(cache, drop, stopping)
+
+
+def drop_in_batches(cache: Cache, drop: Callable[[Connection], int], stopping: Callable[[], bool]) -> None:
+    _until_done(partial(_drop_batch, cache, drop), stopping)
 
 
 def _until_done(batch: Callable[[], bool], stopping: Callable[[], bool]) -> None:

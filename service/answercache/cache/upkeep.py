@@ -9,6 +9,7 @@ from answercache.cache.invalidate import finish_interrupted
 from answercache.cache.reread import reread_entries
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import announce_models, prepare_database
+from answercache.cache.stats.rollup import roll_up, tidy_stats
 from answercache.cache.sweep import save_hit_counts, sweep
 from answercache.contract.errors import Problem
 
@@ -18,6 +19,8 @@ _RETRY_SECONDS = 0.5
 _HIT_COUNT_SECONDS = 5
 # Nodes with the old models can go on storing for a while after the first new one starts.
 _REREAD_SECONDS = 3_600
+_ROLL_UP_SECONDS = 15
+_TIDY_STATS_SECONDS = 3_600
 
 
 class Upkeep:
@@ -31,6 +34,8 @@ class Upkeep:
         self._jobs: list[tuple[float, Callable[[], object]]] = [
             (_HIT_COUNT_SECONDS, lambda: save_hit_counts(cache)),
             (_REREAD_SECONDS, self._reread),
+            (_ROLL_UP_SECONDS, lambda: roll_up(cache, self._stopping.is_set)),
+            (_TIDY_STATS_SECONDS, lambda: tidy_stats(cache, self._stopping.is_set)),
         ]
         if cache.settings.sweep_seconds:
             self._jobs.append((cache.settings.sweep_seconds, lambda: sweep(cache, self._stopping.is_set)))

@@ -27,6 +27,11 @@ class FillWatch:
         self._offload = offload
         self._clock = clock
         self._watches: dict[str, _Watch] = {}
+        self.closed = False
+
+    def close(self) -> None:
+        """Ends every wait, for a node that is stopping."""
+        self.closed = True
 
     async def until_free(self, namespace: str, fill: str, timeout: float) -> None:
         watch = self._watches.get(fill)
@@ -49,7 +54,7 @@ class FillWatch:
 
         pause = _FIRST_POLL_SECONDS
         try:
-            while await self._offload(is_busy):
+            while not self.closed and await self._offload(is_busy):
                 await asyncio.sleep(pause)
                 pause = min(pause * 1.3, _SLOWEST_POLL_SECONDS)
         except Unavailable:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from answercache import __version__
-from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve, transfer
+from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve, stats, transfer
 from answercache.cli.common import ConfigFile
 
 app = typer.Typer(
@@ -40,6 +40,7 @@ app.command("import")(transfer.import_file)
 app.command()(transfer.export)
 app.command()(invalidate.invalidate)
 app.command()(audit.audit)
+app.command()(stats.stats)
 app.add_typer(keys.app, name="keys")
 app.add_typer(namespaces.app, name="namespaces")
 app.command()(database.migrate)

@@ -1,8 +1,12 @@
 """`answercache serve`."""
 
 import json
+import os
+import signal
 import socket
 import sys
+from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,8 +16,6 @@ from answercache.cli.demo import ANSWER, KEY, PARAPHRASE, QUESTION
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
-
-_SHUTDOWN_SECONDS = 20
 
 
 def serve(
@@ -25,7 +27,10 @@ def serve(
     """Run the service."""
     import uvicorn
 
+    from answercache import logs
     from answercache.api.app import create_app
+    from answercache.api.metrics import SHARED_FOLDER_VARIABLE
+    from answercache.api.shutdown import REQUESTS_SECONDS
     from answercache.cache.setup import build_cache, prepare_database
     from answercache.contract.errors import Unavailable
     from answercache.settings import load_settings
@@ -43,25 +48,30 @@ def serve(
     _welcome(host, port, generated, configured=cache.settings.admin_key is not None)
 
     target: FastAPI | str = app
-    if workers > 1:
-        # Each worker is a new process that loads its own models.
-        cache.close()
-        target = f"{__name__}:worker_app"
-        del app, cache
-    uvicorn.run(
-        target,
-        factory=workers > 1,
-        host=host,
-        port=port,
-        workers=workers,
-        lifespan="on",
-        log_level="warning",
-        access_log=False,
-        proxy_headers=False,
-        server_header=False,
-        timeout_keep_alive=75,
-        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
-    )
+    log_config = logs.config(cache.settings.log_level)
+    # uvicorn stops gracefully and then raises the signal again, which would otherwise look like a crash.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with ExitStack() as temporary:
+        if workers > 1:
+            # Each worker is a new process that loads its own models.
+            cache.close()
+            target = f"{__name__}:worker_app"
+            del app, cache
+            os.environ[SHARED_FOLDER_VARIABLE] = temporary.enter_context(TemporaryDirectory(prefix="answercache-"))
+        uvicorn.run(
+            target,
+            factory=workers > 1,
+            host=host,
+            port=port,
+            workers=workers,
+            lifespan="on",
+            log_config=log_config,
+            access_log=False,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=REQUESTS_SECONDS,
+        )
 
 
 def worker_app() -> "FastAPI":

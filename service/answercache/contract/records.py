@@ -15,7 +15,10 @@ EntryState = Literal["live", "expired", "invalidated", "replaced", "evicted", "r
 
 class Page(Reply, Generic[ItemT]):
     items: list[ItemT]
-    next: str | None = Field(default=None, description="Pass it as `cursor` for the next page. Null on the last.")
+    next: str | None = Field(
+        default=None,
+        description="Pass it as `cursor` for the next page. Null on the last: a short page need not be the last.",
+    )
 
 
 class PageQuery(Request):

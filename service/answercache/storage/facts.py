@@ -12,6 +12,8 @@ class Fact(StrEnum):
     SECRET_FINGERPRINT = "secret_fingerprint"
     # The encoder and detector of the node that started last.
     WANTED_MODELS = "wanted_models"
+    # The audit id before which every record is in `prefix_uses`.
+    PREFIX_USES_MARK = "prefix_uses_mark"
 
 
 _READ = Prepared(select(facts.c.value).where(facts.c.name == bindparam("name")))

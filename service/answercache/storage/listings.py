@@ -1,14 +1,13 @@
-"""Pages of audit records, entries, events and reviews, newest first."""
+"""Pages of entries, events and reviews, newest first."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, and_, func, literal_column, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, and_, func, select
 
-from answercache.contract.reasons import Layer
 from answercache.storage.criteria import Criteria
-from answercache.storage.tables import audit, contents, entries, events, reviews
+from answercache.storage.tables import contents, entries, events, reviews
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,6 @@ class Window:
     limit: int
     start: str | None = None
     end: str | None = None
-
-
-def audit_page(connection: Connection, reach: Reach, window: Window, **equal: str | None) -> Sequence[RowMapping]:
-    query = select(audit)
-    if equal.get("layer") == Layer.PREFIX:
-        # Spelt out, since a partial index is not used for a parameter.
-        query = query.where(audit.c.layer == literal_column(f"'{Layer.PREFIX}'"))
-    return _page(connection, query, audit, reach, window, equal)
 
 
 def entry_page(

@@ -60,5 +60,17 @@ def whole_row_insert(table: Table) -> Prepared:
     return Prepared(insert(table).values(parameters_for(table.columns.keys())))
 
 
+def whole_row_upsert(table: Table, only_if: Callable[[Any], Any] = lambda new: None) -> Prepared:
+    """`only_if` is given the new row's columns, and says whether it may replace the old one."""
+
+    def build(insert: Any) -> Any:
+        statement = insert(table).values(parameters_for(table.columns.keys()))
+        new = statement.excluded
+        changes = {column.name: new[column.name] for column in table.columns if not column.primary_key}
+        return statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes, where=only_if(new))
+
+    return Prepared(build)
+
+
 def _driver(connection: Connection) -> Any:
     return connection.connection.driver_connection

@@ -1,5 +1,7 @@
 """Deleting what has outlived its use, a batch at a time."""
 
+from collections.abc import Collection
+
 from sqlalchemy import ColumnElement, Connection, Table, delete, exists, func, or_, select, tuple_, update
 
 from answercache.storage.criteria import Criteria
@@ -12,7 +14,9 @@ from answercache.storage.tables import (
     fills,
     labels,
     namespaces,
+    prefix_uses,
     reviews,
+    tallies,
     tenants,
     wrong_matches,
 )
@@ -32,6 +36,15 @@ def drop_purged_entries(connection: Connection, before: float, limit: int) -> in
 
 def drop_events(connection: Connection, before_id: str, limit: int) -> int:
     return _drop(connection, events, limit, events.c.id < before_id, events.c.finished_at.is_not(None))
+
+
+def drop_tallies(connection: Connection, grains: Collection[int], span: int, before: float, limit: int) -> int:
+    old = tallies.c.grain.in_(grains), tallies.c.span == span, tallies.c.start < int(before)
+    return _drop(connection, tallies, limit, *old)
+
+
+def drop_prefix_uses(connection: Connection, before_id: str, limit: int) -> int:
+    return _drop(connection, prefix_uses, limit, prefix_uses.c.last_id < before_id)
 
 
 def namespaces_with_fences(connection: Connection, before: float) -> list[str]:

@@ -262,3 +262,39 @@ audit = Table(
         for name in ("tenant", "actor", "request_id", "entry_id", "event_id")
     ),
 )
+
+# Audit records added up by minute, hour and day. A period's rows are written once it is over, off the request path.
+tallies = Table(
+    "tallies",
+    metadata,
+    key("grain", Integer),
+    key("span", Integer),
+    key("start", BigInteger),
+    # Empty where the grain adds them all together.
+    key("tenant"),
+    key("namespace"),
+    key("model_ref"),
+    required("records", BigInteger),
+    required("tally", Text),
+)
+
+# For each span, the time before which all of its tallies are written.
+tally_marks = Table("tally_marks", metadata, key("span", Integer), required("until", BigInteger))
+
+# What became of each provider prefix, as far as the audit record `last_id`.
+prefix_uses = Table(
+    "prefix_uses",
+    metadata,
+    key("namespace"),
+    key("prefix"),
+    optional("tenant"),
+    optional("model_ref"),
+    required("last_id"),
+    required("was_read", Boolean),
+    required("writes", BigInteger),
+    required("write_tokens", BigInteger),
+    optional("write_cost_usd", Double),
+    optional("written_at", Double),
+    partial_index("ix_prefix_uses_unread", "written_at", where="NOT was_read"),
+    sqlite_with_rowid=False,
+)

@@ -1,0 +1,136 @@
+"""Answers a request for statistics, within the caller's confinement."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from answercache.cache.records import reach_of
+from answercache.cache.runtime import Cache
+from answercache.cache.stats.figures import layers
+from answercache.cache.stats.gather import gather
+from answercache.cache.stats.periods import DAY, HOUR, Stretch, ceiling, cover, floor, tallied
+from answercache.cache.stats.prefixes import unread_prefixes
+from answercache.cache.stats.tally import Tally
+from answercache.cache.store import CLOCK_SKEW_SECONDS
+from answercache.contract.access import Caller, Role
+from answercache.contract.errors import Invalid
+from answercache.contract.stats import Group, Stats, StatsQuery
+from answercache.contract.values import moment
+from answercache.providers.facts import Facts
+from answercache.storage import stats
+from answercache.storage.listings import Reach
+from answercache.storage.stats import Grain, Selection
+
+MAX_PERIODS = 2_500
+MAX_GROUPS = 50_000
+
+
+class _Key(NamedTuple):
+    """Empty where it is not grouped by. Tenants lead, so that their pages follow on."""
+
+    tenant: str
+    period: int
+    namespace: str
+    model: str
+
+
+def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = True) -> Stats:
+    caller.require(Role.AUDIT)
+    reach, now = reach_of(cache, caller, query.namespace, query.tenant), cache.clock()
+    wanted = _stretch(query, now, cache.settings.audit_retention_days)
+    groups: dict[_Key, Tally] = {}
+    facts, last_tenant = cache.provider_facts, None
+    with cache.database.reading() as connection:
+        marks = stats.marks(connection)
+        everything = tallied(marks, now)
+        total = gather(connection, facts, Selection(reach), wanted, everything, _grain(reach, []), lambda *_: None)
+        if query.group_by:
+            selection = Selection(reach)
+            if "tenant" in query.group_by:
+                selection = Selection(reach, after_tenant=query.cursor or "")
+                last_tenant = _last_tenant(connection, selection, wanted, everything, query.limit) if paged else None
+            available = tallied(marks, now, longest=query.period_seconds or DAY)
+            groups = _groups(connection, facts, replace(selection, last_tenant=last_tenant), wanted, available, query)
+        unread = unread_prefixes(connection, reach, wanted)
+
+    # Tenants that only the newest records name can overfill the page.
+    tenants = sorted({key.tenant for key in groups})
+    if paged and len(tenants) > query.limit:
+        last_tenant = tenants[query.limit - 1]
+    names = {cache.hasher.text("tenant", name): name for name in [*(caller.tenants or ()), query.tenant] if name}
+    return Stats(
+        since=moment(wanted.since),
+        until=query.until or moment(now),
+        group_by=query.group_by,
+        layers=layers(total.get(None, {})),
+        unread_prefixes=unread,
+        groups=[_group(key, groups[key], names) for key in sorted(groups) if key.tenant <= (last_tenant or key.tenant)],
+        next=last_tenant,
+    )
+
+
+def _stretch(query: StatsQuery, now: float, retention_days: float) -> Stretch:
+    if query.since and query.until and query.since > query.until:
+        raise Invalid("is after until", field="since")
+    # With no end given, a record counts even if the node that made it has a clock that is ahead.
+    until = query.until.timestamp() if query.until else now + CLOCK_SKEW_SECONDS
+    since = max(query.since.timestamp() if query.since else 0, ceiling(now - retention_days * DAY, HOUR))
+    if query.period_seconds and (min(until, now) - since) / query.period_seconds > MAX_PERIODS:
+        raise Invalid(
+            f"makes more than {MAX_PERIODS:,} periods: give a later since, or a longer period", field="group_by"
+        )
+    return Stretch(min(since, until), until)
+
+
+def _grain(reach: Reach, group_by: list[str]) -> Grain:
+    if reach.tenants is not None or "tenant" in group_by:
+        return Grain.TENANT
+    if reach.namespaces is not None or "namespace" in group_by or "model" in group_by:
+        return Grain.NAMESPACE_AND_MODEL
+    return Grain.TOTAL
+
+
+def _last_tenant(
+    connection: Connection, selection: Selection, wanted: Stretch, available: Mapping[int, Stretch], limit: int
+) -> str | None:
+    """Where a page ends, or None for the last page."""
+    tenants: list[str] = []
+    for piece in cover(wanted, available):
+        if isinstance(piece, range):
+            bounded = replace(selection, last_tenant=tenants[limit] if len(tenants) > limit else None)
+            tenants = sorted({*tenants, *stats.tallied_tenants(connection, bounded, piece, limit + 1)})
+    return tenants[limit - 1] if len(tenants) > limit else None
+
+
+def _groups(
+    connection: Connection,
+    facts: Facts,
+    selection: Selection,
+    wanted: Stretch,
+    available: Mapping[int, Stretch],
+    query: StatsQuery,
+) -> dict[_Key, Tally]:
+    span = query.period_seconds
+    by_namespace, by_tenant, by_model = (name in query.group_by for name in ("namespace", "tenant", "model"))
+
+    def group_of(time: float, namespace: str, tenant: str, model: str) -> _Key:
+        period = floor(time, span) if span else 0
+        return _Key(tenant if by_tenant else "", period, namespace if by_namespace else "", model if by_model else "")
+
+    grain = _grain(selection.reach, list(query.group_by))
+    groups = gather(connection, facts, selection, wanted, available, grain, group_of, MAX_GROUPS)
+    # Changes of policy and of keys are records of neither layer.
+    return {key: tally for key, tally in groups.items() if tally.keys() != {"records"}}
+
+
+def _group(key: _Key, tally: Tally, tenant_names: Mapping[str, str]) -> Group:
+    return Group(
+        period=moment(key.period) if key.period else None,
+        namespace=key.namespace or None,
+        tenant_hash=key.tenant or None,
+        tenant=tenant_names.get(key.tenant),
+        model_ref=key.model or None,
+        layers=layers(tally),
+    )

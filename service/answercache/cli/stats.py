@@ -1,0 +1,99 @@
+"""`answercache stats`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from answercache.cli.audit import Filter, Time
+from answercache.cli.common import AsJson, configured_cache, given, print_json, print_table
+
+if TYPE_CHECKING:
+    from answercache.contract.stats import Layers, Percentiles, Stats
+
+# The cells that name a group, and its figures.
+Rows = list[tuple[list[object], "Layers"]]
+
+
+def stats(
+    namespace: Filter = None,
+    tenant: Filter = None,
+    since: Time = None,
+    until: Time = None,
+    group_by: Annotated[
+        list[str] | None, typer.Option(help="minute, hour or day; namespace; tenant; model. Separate with commas.")
+    ] = None,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show each layer's hit rate, latency and savings."""
+    from answercache.cache.stats import sheet
+    from answercache.cache.stats.report import report
+    from answercache.contract.access import OPERATOR
+    from answercache.contract.stats import StatsQuery
+    from answercache.contract.values import parse
+
+    if as_csv and as_json:
+        raise typer.BadParameter("give --csv or --json, not both")
+    query = parse(StatsQuery, given(namespace=namespace, tenant=tenant, since=since, until=until, group_by=group_by))
+    with configured_cache() as cache:
+        result = report(cache, OPERATOR, query, paged=False)
+    if as_json:
+        print_json(result)
+    elif as_csv:
+        print(sheet.as_csv(result), end="")
+    else:
+        _print_tables(result)
+
+
+def _print_tables(result: "Stats") -> None:
+    print(f"From {result.since:%Y-%m-%d %H:%M} to {result.until:%Y-%m-%d %H:%M} UTC\n")
+    headers = [name.capitalize() for name in result.group_by]
+    rows: Rows = []
+    for group in result.groups:
+        names = {"namespace": group.namespace, "tenant": group.tenant or group.tenant_hash, "model": group.model_ref}
+        rows.append(([names.get(name, group.period) for name in result.group_by], group.layers))
+    rows.append((["All"] * len(headers), result.layers))
+
+    _print_responses(headers, rows)
+    reasons = result.layers["APPLICATION_RESPONSE_CACHE"].reasons
+    if counts := [
+        [outcome, reason, f"{n:,}"] for outcome, each in reasons.items() for reason, n in sorted(each.items())
+    ]:
+        print_table(["Outcome", "Reason", "Count"], counts)
+    if result.layers["PROVIDER_PREFIX_CACHE"].requests:
+        _print_prefixes(headers, rows)
+    if unread := result.unread_prefixes.count:
+        print(f"Prefixes written and never read: {unread:,}, costing {_usd(result.unread_prefixes.write_cost_usd)}")
+
+
+def _print_responses(headers: list[str], rows: Rows) -> None:
+    table = []
+    for names, layers in rows:
+        it = layers["APPLICATION_RESPONSE_CACHE"]
+        rates = [f"{it.lookups:,}", _percent(it.hit_rate), it.reported_wrong]
+        table.append([*names, *rates, *_times(it.latency_ms.get("hit")), _usd(it.saved_usd), it.unpriced_hits])
+    figures = ["Lookups", "Hit rate", "Reported wrong", "Hit p50", "Hit p95", "Saved", "Unpriced hits"]
+    print_table([*headers, *figures], table, "Response cache")
+
+
+def _print_prefixes(headers: list[str], rows: Rows) -> None:
+    table = []
+    for names, layers in rows:
+        for retention, it in layers["PROVIDER_PREFIX_CACHE"].by_retention.items():
+            costs = map(_usd, (it.read_cost_usd, it.write_cost_usd, it.saved_usd))
+            rates = [f"{it.requests:,}", _percent(it.token_hit_rate)]
+            table.append([*names, retention, *rates, *_times(it.ttft_ms), *costs, it.unpriced_requests])
+    figures = ["Requests", "Token hit rate", "TTFT p50", "TTFT p95", "Reads", "Writes", "Net saved", "Unpriced"]
+    print_table([*headers, "Retention", *figures], table, "Provider prefix cache")
+
+
+def _times(times: "Percentiles | None") -> list[str]:
+    return [f"{ms:,.{1 if ms < 100 else 0}f} ms" for ms in (times.p50, times.p95)] if times else ["", ""]
+
+
+def _percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.1%}"
+
+
+def _usd(amount: float) -> str:
+    return f"{'-' if amount < 0 else ''}${abs(amount):,.{4 if 0 < abs(amount) < 1 else 2}f}"

@@ -1,0 +1,21 @@
+import json
+import time
+
+import pytest
+
+from tests.support.records import record, usage_report, write
+from tests.support.server import run_command
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_stats_as_tables_json_and_csv(node, env):
+    now = time.time() - 1
+    hit = record(node, now, namespace="[bold]\x1b[2J", saved_usd=1.5, latency_ms=1)
+    write(node, [hit, record(node, now, "miss", "expired"), usage_report(node, now, write=1_000, ttft_ms=300)])
+
+    tables = run_command(env, "stats", "--group-by", "namespace").stdout
+    for shown in ("[bold]\\x1b[2J", "50.0%", "$1.50", "expired", "Provider prefix cache", "never read: 1"):
+        assert shown in tables
+    layers = json.loads(run_command(env, "stats", "--namespace", "support", "--json").stdout)["layers"]
+    assert layers["APPLICATION_RESPONSE_CACHE"]["outcomes"] == {"hit": 0, "miss": 1, "bypass": 0}
+    assert len(run_command(env, "stats", "--csv").stdout.splitlines()) == 3
