@@ -1,0 +1,161 @@
+"""Times audit queries, statistics and the console's requests over HTTP, on a large synthetic audit log.
+
+python -m eval.benchmarks.records [--records 5000000] [--backend sqlite] [--write]
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlencode
+
+from answercache.cache.setup import open_cache
+from answercache.cache.stats.periods import DAY, HOUR, floor
+from answercache.cache.stats.rollup import roll_up
+from answercache.contract.values import moment
+from answercache.settings import Settings
+from eval.benchmarks import synthetic_audit
+from eval.benchmarks.harness import BACKENDS, Wire, deployment, machine, markdown_table, replace_section
+from tests.support.server import SECRET, Server
+
+PAGE = Path(__file__).parents[2] / "docs" / "monitoring.md"
+RUNS = 5
+PREFIX, RESPONSE = "PROVIDER_PREFIX_CACHE", "APPLICATION_RESPONSE_CACHE"
+CONFINEMENTS = {
+    "the largest tenant": {"tenants": ["t0"]},
+    "2 small tenants": {"tenants": ["t9001", "t9002"]},
+    "100 tenants": {"tenants": [f"t{n}" for n in range(0, 10_000, 100)]},
+    "2 namespaces": {"namespaces": ["ns1", "ns2"]},
+}
+
+
+def questions(now):
+    """For each kind of request: the key's confinement, the path and the query. t0 is large, and only in ns0."""
+
+    def ago(seconds):
+        return moment(now - seconds).isoformat()
+
+    odd_times = {"since": ago(20.3 * DAY), "until": ago(3.7 * DAY)}
+    one_filter = [
+        {},
+        *({"namespace": name} for name in ("ns0", "nowhere")),
+        *({"tenant": name} for name in ("t0", "t9001")),
+        *({"outcome": name} for name in ("hit", "feedback")),
+        *({"layer": name} for name in (PREFIX, RESPONSE)),
+        *({"actor": synthetic_audit.ACTOR}, {"request_id": "r77"}, {"entry_id": "ent_0_1"}, {"event_id": "evt_3"}),
+        odd_times,
+    ]
+    rare = [{"request_id": "r77"}, {"actor": synthetic_audit.ACTOR}, {"event_id": "evt_3"}, {"tenant": "t9000"}]
+    common = [{"namespace": "ns0"}, {"outcome": "hit"}, {"layer": RESPONSE}, {"namespace": "ns0", "layer": PREFIX}]
+    disjoint = [
+        {"tenant": "t0", "namespace": "ns1"},
+        {"layer": PREFIX, "outcome": "stored"},
+        {"entry_id": "ent_0_1", "outcome": "miss"},
+    ]
+    groupings = ["", "day", "namespace", "model", "day,namespace,model"]
+    reaches = [{}, {"namespace": "ns0"}, {"tenant": "t0"}, {"tenant": "t9001"}]
+    console = [
+        *(
+            ("/v1/stats", {"since": moment(floor(now - span, step)).isoformat(), "group_by": period})
+            for span, step, period in ((HOUR, 60, "minute"), (DAY, HOUR, "hour"), (7 * DAY, DAY, "day"))
+        ),
+        ("/v1/stats", {"group_by": "day"}),
+        *((path, {"limit": 50}) for path in ("/v1/audit", "/v1/entries", "/v1/reviews")),
+        ("/v1/audit", {"entry_id": "ent_0_1", "limit": 20}),
+    ]
+
+    def asked(path, queries, keys=(None,)):
+        return [(key, path, query) for key in keys for query in queries]
+
+    return {
+        "Audit: one filter": asked("/v1/audit", one_filter),
+        "Audit: a rare filter with common ones": asked("/v1/audit", [a | b for a in rare for b in common]),
+        "Audit: common filters that match nothing together": asked("/v1/audit", disjoint),
+        "Audit: confined keys": asked("/v1/audit", [{}, {"outcome": "refused"}, *rare[:2], odd_times], CONFINEMENTS),
+        "Stats: totals, or by day, namespace and model": asked(
+            "/v1/stats", [{"group_by": by} | reach for by in groupings for reach in reaches]
+        ),
+        "Stats: between odd times": asked("/v1/stats", [odd_times | reach for reach in reaches]),
+        "Stats: 7 days by hour": asked(
+            "/v1/stats", [{"group_by": "hour", "since": ago(7 * DAY)} | reach for reach in reaches]
+        ),
+        "Stats: 30 days by hour": asked("/v1/stats", [{"group_by": "hour"} | reach for reach in reaches]),
+        "Stats: a page of 100 tenants": asked("/v1/stats", [{"group_by": "tenant", "cursor": at} for at in "08"]),
+        "Stats: confined keys": asked("/v1/stats", [{}, {"group_by": "day"}], CONFINEMENTS),
+        "The console's requests": [(None, path, query) for path, query in console],
+    }
+
+
+def prepare(env, count):
+    settings = {"data_dir": env["ANSWERCACHE_DATA_DIR"], "database_url": env.get("ANSWERCACHE_DATABASE_URL")}
+    with open_cache(Settings.isolated(secret=SECRET, **settings)) as cache:
+        started = time.time()
+        synthetic_audit.fill(cache, count, started)
+        note(f"filled in {time.time() - started:.0f} s")
+        processor = time.process_time()
+        roll_up(cache)
+        note(f"rolled up in {time.process_time() - processor:.0f} s of this process's CPU time")
+        synthetic_audit.settle(cache)
+    return started
+
+
+def measure(server, filled_at, count):
+    """For each kind of request, the median time of its slowest question."""
+    admin = Wire(server.port)
+    keys = {name: admin.post("/v1/keys", {"roles": ["audit"], **to})[0]["key"] for name, to in CONFINEMENTS.items()}
+    check_total(admin, count)
+    slowest = {}
+    for kind, asked in questions(filled_at).items():
+        for key, path, query in asked:
+            wire, target = Wire(server.port, keys[key]) if key else Wire(server.port), f"{path}?{urlencode(query)}"
+            replies = [wire.call("GET", target) for _ in range(RUNS)]
+            wire.close()
+            if replies[-1][0] != 200:
+                raise RuntimeError(f"{target} answered {replies[-1][2][:300]}")
+            times = [reply[3] for reply in replies]
+            note(
+                f"median {statistics.median(times):7.1f}  first {times[0]:7.1f}  best {min(times):7.1f}  {key} {target}"
+            )
+            slowest[kind] = max(slowest.get(kind, 0), statistics.median(times))
+    return slowest
+
+
+def check_total(wire, count):
+    """A quick answer is worth nothing unless it counts every record. The oldest may have aged out by now."""
+    stats = json.loads(wire.call("GET", "/v1/stats")[2])
+    counted = sum(sum(layer["outcomes"].values()) for layer in stats["layers"].values())
+    before = wire.call("GET", f"/v1/audit?{urlencode({'until': stats['since'], 'limit': 1})}")[2]
+    aged_out = sum(int(item["request_id"][1:]) + 1 for item in json.loads(before)["items"])
+    if counted + aged_out != count:
+        raise RuntimeError(f"the statistics count {counted} records, not {count - aged_out}")
+
+
+def note(line):
+    print(line, file=sys.stderr, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--records", type=int, default=5_000_000)
+    parser.add_argument("--backend", choices=BACKENDS, action="append")
+    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
+    options = parser.parse_args()
+
+    results = {}
+    for backend in options.backend or BACKENDS:
+        with deployment(backend, sweep_seconds=0) as (env, _):
+            filled_at = prepare(env, options.records)
+            with Server(env) as server:
+                results[backend] = measure(server, filled_at, options.records)
+    rows = [[kind, *(f"{times[kind]:.0f}" for times in results.values())] for kind in questions(time.time())]
+    table = markdown_table(["Slowest of its kind, ms", *results], rows)
+    report = f"{table}\n\n{options.records:,} records, {synthetic_audit.TENANTS:,} tenants; {machine()}."
+    print(report)
+    if options.write:
+        replace_section(PAGE, "records", report)
+
+
+if __name__ == "__main__":
+    main()
