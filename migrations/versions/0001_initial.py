@@ -77,19 +77,19 @@ def upgrade() -> None:
     op.create_index("ix_audit_tenant", "audit", ["tenant", "id"], **_where("tenant IS NOT NULL"))
     op.create_table(
         "contents",
-        sa.Column("namespace", CODE, nullable=False),
         sa.Column("entry_id", CODE, nullable=False),
+        sa.Column("namespace", CODE, nullable=False),
         sa.Column("query", sa.Text(), nullable=False),
         sa.Column("sources", sa.Text()),
         sa.Column("tags", sa.Text()),
         sa.Column("reading", sa.LargeBinary(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("namespace", "entry_id", name="pk_contents"),
+        sa.PrimaryKeyConstraint("entry_id", "namespace", name="pk_contents"),
     )
     op.create_table(
         "entries",
-        sa.Column("namespace", CODE, nullable=False),
         sa.Column("id", CODE, nullable=False),
+        sa.Column("namespace", CODE, nullable=False),
         sa.Column("partition", CODE, nullable=False),
         sa.Column("question", CODE, nullable=False),
         sa.Column("position", sa.BigInteger(), nullable=False),
@@ -122,16 +122,16 @@ def upgrade() -> None:
         sa.Column("purged_at", sa.Double()),
         sa.Column("wording", sa.BigInteger()),
         sa.Column("vector", sa.LargeBinary()),
-        sa.PrimaryKeyConstraint("namespace", "id", name="pk_entries"),
+        sa.PrimaryKeyConstraint("id", "namespace", name="pk_entries"),
     )
     op.create_index("ix_entries_actor", "entries", ["actor"], **_where("actor IS NOT NULL"))
-    op.create_index("ix_entries_expiry", "entries", ["namespace", "expires_at"], **_where("removed_at IS NULL"))
-    op.create_index("ix_entries_id", "entries", ["id"])
+    op.create_index("ix_entries_expiry", "entries", ["namespace", "expires_at"], **_where("removed_because IS NULL"))
     op.create_index(
         "ix_entries_kept", "entries", ["namespace"], **_where("removed_at IS NOT NULL AND purged_at IS NULL")
     )
+    op.create_index("ix_entries_namespace", "entries", ["namespace", "id"])
     op.create_index("ix_entries_principal", "entries", ["principal"], **_where("principal IS NOT NULL"))
-    op.create_index("ix_entries_question", "entries", ["partition", "question", "position"])
+    op.create_index("ix_entries_question", "entries", ["question", "position"])
     op.create_index("ix_entries_removed", "entries", ["removed_at"], **_where("removed_at IS NOT NULL"))
     op.create_index("ix_entries_sequence", "entries", ["partition", "sequence"], **_where("removed_at IS NULL"))
     op.create_index("ix_entries_tenant", "entries", ["tenant", "namespace", "question"], **_where("purged_at IS NULL"))
@@ -188,10 +188,10 @@ def upgrade() -> None:
     )
     op.create_table(
         "labels",
-        sa.Column("namespace", CODE, nullable=False),
         sa.Column("entry_id", CODE, nullable=False),
         sa.Column("label", CODE, nullable=False),
-        sa.PrimaryKeyConstraint("namespace", "entry_id", "label", name="pk_labels"),
+        sa.Column("namespace", CODE, nullable=False),
+        sa.PrimaryKeyConstraint("entry_id", "label", "namespace", name="pk_labels"),
         sqlite_with_rowid=False,
     )
     op.create_index("ix_labels_label", "labels", ["label", "namespace", "entry_id"])

@@ -20,7 +20,7 @@ def make_room(cache: Cache, writer: NamespaceWriter, policy: Policy, newcomer: s
     if expired := entries.expired(connection, namespace, writer.now, due):
         due -= len(writer.remove(expired, "expired"))
 
-    entries.count_hits(connection, namespace, cache.hits.take(namespace))
+    entries.count_hits(connection, cache.hits.take(namespace))
     while due > 0:
         writer.save_sizes()
         tenant, lead = _largest_tenant(writer, newcomer)

@@ -44,7 +44,6 @@ def _reread(cache: Cache, namespace: str, outdated: list[tuple[str, str, str]]) 
                 continue
             entries.reread(
                 writer.connection,
-                namespace,
                 entry_id,
                 models.matcher.pack(analysis.reading),
                 # A new place in the sequence is what tells every node's index to fetch it.

@@ -224,7 +224,7 @@ def _write(
     }
     entries.add(writer.connection, entry, arrival.text, arrival.labels)
     if original and original.hits:
-        entries.count_hits(writer.connection, key.namespace, {entry_id: (original.hits, original.used_at)})
+        entries.count_hits(writer.connection, {entry_id: (original.hits, original.used_at)})
     writer.resize(key.tenant, +1)
     return entry_id
 

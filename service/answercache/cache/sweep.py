@@ -26,7 +26,7 @@ def save_hit_counts(cache: Cache) -> None:
         tally = list(cache.hits.take(namespace).items())
         for start in range(0, len(tally), BATCH):
             with namespace_writer(cache, namespace) as writer:
-                entries.count_hits(writer.connection, namespace, dict(tally[start : start + BATCH]))
+                entries.count_hits(writer.connection, dict(tally[start : start + BATCH]))
 
 
 def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
@@ -71,7 +71,7 @@ def _tidy_namespace(cache: Cache, name: str, horizon: float) -> bool:
         namespaces.drop_empty_tenants(connection, name)
         retention.drop_reviews(connection, name, horizon, UNLABELLED_REVIEWS_PER_TENANT)
         if unread := retention.texts_nobody_will_read(connection, name, horizon, BATCH):
-            entries.purge(connection, name, unread, writer.now)
+            entries.purge(connection, unread, writer.now)
         return len(unread) < BATCH
 
 

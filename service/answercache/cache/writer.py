@@ -42,15 +42,15 @@ class NamespaceWriter:
 
     def remove(self, ids: Sequence[str], because: EntryState, event_id: str | None = None) -> list[Removed]:
         """Stops serving the entries and deletes their text, unless someone has yet to read it."""
-        removed = entries.remove(self.connection, self.row.name, ids, because, event_id, self.now)
+        removed = entries.remove(self.connection, ids, because, event_id, self.now)
         for entry in removed:
             self.resize(entry.tenant, -1)
         if because == "invalidated":
             # What is no longer true, or must be erased, is not kept for anyone.
             entries.drop_reviews(self.connection, ids)
-            entries.purge(self.connection, self.row.name, ids, self.now)
+            entries.purge(self.connection, ids, self.now)
         elif because != "reported_wrong" and (unread := [entry.id for entry in removed if not entry.in_review]):
-            entries.purge(self.connection, self.row.name, unread, self.now)
+            entries.purge(self.connection, unread, self.now)
         return removed
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, and_, exists, func, or_, select
 
-from answercache.storage.tables import contents, entries, events, labels, namespaces, reviews, tenants
+from answercache.storage.tables import IS_LIVE, contents, entries, events, labels, namespaces, reviews, tenants
 
-_LIVE = entries.c.removed_at.is_(None)
 _HAS_TEXT = entries.c.purged_at.is_(None)
 
 
@@ -15,12 +14,12 @@ def _belongs_to_entry(table: Any) -> Any:
 
 
 def _live_count(*conditions: Any) -> Any:
-    return select(func.count()).select_from(entries).where(_LIVE, _HAS_TEXT, *conditions).scalar_subquery()
+    return select(func.count()).select_from(entries).where(IS_LIVE, _HAS_TEXT, *conditions).scalar_subquery()
 
 
 _FAULTS: dict[str, Select[Any]] = {
     "live entries without their text or labels": select(entries.c.id).where(
-        _LIVE, or_(~exists().where(_belongs_to_entry(contents)), ~exists().where(_belongs_to_entry(labels)))
+        IS_LIVE, or_(~exists().where(_belongs_to_entry(contents)), ~exists().where(_belongs_to_entry(labels)))
     ),
     "texts that outlive their entry": select(contents.c.entry_id).where(
         ~exists().where(_belongs_to_entry(contents), _HAS_TEXT)
@@ -29,10 +28,10 @@ _FAULTS: dict[str, Select[Any]] = {
         ~exists().where(_belongs_to_entry(labels), _HAS_TEXT)
     ),
     "removed entries that keep a vector, or invalidated ones that keep their text": select(entries.c.id).where(
-        ~_LIVE, or_(entries.c.vector.is_not(None), and_(entries.c.removed_because == "invalidated", _HAS_TEXT))
+        ~IS_LIVE, or_(entries.c.vector.is_not(None), and_(entries.c.removed_because == "invalidated", _HAS_TEXT))
     ),
     "questions with more than one live answer": select(entries.c.question)
-    .where(_LIVE)
+    .where(IS_LIVE)
     .group_by(entries.c.partition, entries.c.question)
     .having(func.count() > 1),
     "encoders whose vectors differ in size": select(entries.c.reader)

@@ -33,7 +33,9 @@ class Criteria:
         conditions: list[ColumnElement[bool]] = []
         if namespace is not None:
             owners = owners.where(labels.c.namespace == namespace)
-            conditions.append(entries.c.namespace == namespace)
+            # Joining on nothing hides the column from the planner, which would otherwise scan the whole namespace.
+            has_better_index = self.labelled or self.one_of.keys() & {"id", "tenant", "principal", "actor"}
+            conditions.append((entries.c.namespace + "" if has_better_index else entries.c.namespace) == namespace)
         return [
             *conditions,
             *(entries.c[name].in_(values) for name, values in self.one_of.items()),

@@ -7,17 +7,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
 
 from answercache.contract.errors import Misconfigured, Unavailable
+from answercache.storage.tables import metadata
 
 LOCK_WAIT_SECONDS = 10
 CONNECTION_WAIT_SECONDS = 5
 
+_FAST_GROWING_TABLES = text("""
+    SELECT oid::regclass::text FROM pg_class
+    WHERE relname = ANY(:ours) AND relkind = 'r' AND pg_table_is_visible(oid) AND pg_has_role(relowner, 'USAGE')
+      AND pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages + 8
+""").bindparams(ours=list(metadata.tables))
 
-def parse_url(text: str) -> URL:
+
+def parse_url(setting: str) -> URL:
     try:
-        url = make_url(text)
+        url = make_url(setting)
     except (exc.ArgumentError, ValueError):
         raise Misconfigured("ANSWERCACHE_DATABASE_URL is not a URL such as postgresql://user@host/database") from None
     if url.get_backend_name() in ("postgres", "postgresql"):
@@ -73,6 +80,13 @@ class Database:
         if self.file:
             with self.unsynced_statement() as connection:
                 connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+
+    def refresh_statistics(self) -> None:
+        """Postgres keeps a plan made for an empty table until autovacuum comes by, which can take a minute."""
+        if not self.file:
+            with self.reading() as connection:
+                for table in connection.scalars(_FAST_GROWING_TABLES).all():
+                    connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
 
     def close(self) -> None:
         self._synced.dispose()
@@ -146,6 +160,8 @@ def _postgres_engine(url: URL, connections: int, *, synced: bool) -> Engine:
         connection.execute(
             f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'; SET idle_in_transaction_session_timeout = '30s'"
         )
+        # Every query is meant for an index, and none runs long enough to repay compiling it.
+        connection.execute("SET random_page_cost = 1.1; SET jit = off")
         if not synced:
             connection.execute("SET synchronous_commit = off")
         elif connection.execute("SHOW synchronous_commit").fetchone() == ("off",):

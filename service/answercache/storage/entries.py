@@ -3,10 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, and_, bindparam, delete, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, or_, select, update
 
 from answercache.storage.prepared import Prepared, parameters_for, whole_row_insert
-from answercache.storage.tables import contents, entries, labels, reviews
+from answercache.storage.tables import IS_LIVE, contents, entries, labels, reviews
 
 
 class Removed(NamedTuple):
@@ -38,8 +38,7 @@ class Resident(NamedTuple):
     vector: bytes | None
 
 
-_LIVE = entries.c.removed_at.is_(None)
-_THIS_ENTRY = and_(entries.c.namespace == bindparam("within"), entries.c.id == bindparam("entry"))
+_THIS_ENTRY = entries.c.id == bindparam("entry")
 
 _ADD_ENTRY = whole_row_insert(entries)
 _ADD_CONTENTS = whole_row_insert(contents)
@@ -55,41 +54,43 @@ _SAMPLE = Prepared(
         entries.c.question >= bindparam("start"),
         entries.c.question < bindparam("end"),
         entries.c.purged_at.is_(None),
-        _LIVE,
+        IS_LIVE,
     )
     .order_by(entries.c.question)
     .limit(bindparam("limit"))
 )
 _EXPIRED = Prepared(
     select(entries.c.id)
-    .where(entries.c.namespace == bindparam("namespace"), entries.c.expires_at <= bindparam("now"), _LIVE)
+    .where(
+        entries.c.namespace == bindparam("namespace"),
+        entries.c.expires_at <= bindparam("now"),
+        entries.c.removed_because.is_(None),
+    )
     .order_by(entries.c.expires_at)
     .limit(bindparam("limit"))
 )
 _REREAD_ENTRY = Prepared(
     update(entries)
-    .where(_THIS_ENTRY, _LIVE)
+    .where(_THIS_ENTRY, IS_LIVE)
     .values(parameters_for(["sequence", "reader", "wording", "vector", "risk", "detector"]))
 )
 _REREAD_CONTENTS = Prepared(
-    update(contents)
-    .where(contents.c.namespace == bindparam("within"), contents.c.entry_id == bindparam("entry"))
-    .values(reading=bindparam("reading"))
+    update(contents).where(contents.c.entry_id == bindparam("entry")).values(reading=bindparam("reading"))
 )
 
 # Built once, so that SQLAlchemy compiles them once. A list of ids has no fixed shape for `Prepared`.
 _IDS: Any = bindparam("ids", expanding=True)
-_THESE_ENTRIES = and_(entries.c.namespace == bindparam("within"), entries.c.id.in_(_IDS))
+_THESE_ENTRIES = entries.c.id.in_(_IDS)
 _REMOVE = (
     update(entries)
-    .where(_THESE_ENTRIES, _LIVE)
+    .where(_THESE_ENTRIES, IS_LIVE)
     .values(removed_at=bindparam("now"), removed_because=bindparam("because"), event_id=bindparam("event"), vector=None)
     .returning(*(entries.c[name] for name in Removed._fields))
 )
 _PURGE = (
     update(entries).where(_THESE_ENTRIES).values(purged_at=bindparam("now"), wording=None),
-    delete(contents).where(contents.c.namespace == bindparam("within"), contents.c.entry_id.in_(_IDS)),
-    delete(labels).where(labels.c.namespace == bindparam("within"), labels.c.entry_id.in_(_IDS)),
+    delete(contents).where(contents.c.entry_id.in_(_IDS)),
+    delete(labels).where(labels.c.entry_id.in_(_IDS)),
 )
 _DROP_REVIEWS = delete(reviews).where(or_(reviews.c.cached_entry_id.in_(_IDS), reviews.c.fresh_entry_id.in_(_IDS)))
 
@@ -101,26 +102,24 @@ def add(connection: Connection, entry: Mapping[str, Any], text: Mapping[str, Any
     _ADD_LABEL.run_each(connection, [{**owner, "label": label} for label in its_labels])
 
 
-def remove(
-    connection: Connection, namespace: str, ids: Sequence[str], because: str, event_id: str | None, now: float
-) -> list[Removed]:
+def remove(connection: Connection, ids: Sequence[str], because: str, event_id: str | None, now: float) -> list[Removed]:
     """Stops serving those of the entries that are live, and returns them. Their text stays until `purge`."""
-    parameters = {"within": namespace, "ids": ids, "because": because, "event": event_id, "now": now}
+    parameters = {"ids": ids, "because": because, "event": event_id, "now": now}
     return [Removed._make(row) for row in connection.execute(_REMOVE, parameters)]
 
 
-def purge(connection: Connection, namespace: str, ids: Sequence[str], now: float) -> None:
+def purge(connection: Connection, ids: Sequence[str], now: float) -> None:
     """Deletes the text of removed entries."""
     for statement in _PURGE:
-        connection.execute(statement, {"within": namespace, "ids": ids, "now": now})
+        connection.execute(statement, {"ids": ids, "now": now})
 
 
 def drop_reviews(connection: Connection, ids: Sequence[str]) -> None:
     connection.execute(_DROP_REVIEWS, {"ids": ids})
 
 
-def count_hits(connection: Connection, namespace: str, tally: Mapping[str, tuple[int, float]]) -> None:
-    rows = [{"within": namespace, "entry": entry, "more": more, "last": last} for entry, (more, last) in tally.items()]
+def count_hits(connection: Connection, tally: Mapping[str, tuple[int, float]]) -> None:
+    rows = [{"entry": entry, "more": more, "last": last} for entry, (more, last) in tally.items()]
     _COUNT_HITS.run_each(connection, rows)
 
 
@@ -144,8 +143,8 @@ def read_by_other_models(
     """Id, question and recorded risk of live entries that another encoder or detector read."""
     query = (
         select(entries.c.id, contents.c.query, entries.c.risk)
-        .join(contents, and_(contents.c.namespace == entries.c.namespace, contents.c.entry_id == entries.c.id))
-        .where(entries.c.namespace == namespace, entries.c.id > after, _LIVE)
+        .join(contents, contents.c.entry_id == entries.c.id)
+        .where(entries.c.namespace == namespace, entries.c.id > after, IS_LIVE)
         .where(or_(entries.c.reader != reader, entries.c.detector != detector))
         .order_by(entries.c.id)
         .limit(limit)
@@ -153,6 +152,6 @@ def read_by_other_models(
     return [(entry_id, text, risk) for entry_id, text, risk in connection.execute(query)]
 
 
-def reread(connection: Connection, namespace: str, entry_id: str, reading: bytes, **columns: Any) -> None:
-    if _REREAD_ENTRY.run(connection, within=namespace, entry=entry_id, **columns).rowcount:
-        _REREAD_CONTENTS.run(connection, within=namespace, entry=entry_id, reading=reading)
+def reread(connection: Connection, entry_id: str, reading: bytes, **columns: Any) -> None:
+    if _REREAD_ENTRY.run(connection, entry=entry_id, **columns).rowcount:
+        _REREAD_CONTENTS.run(connection, entry=entry_id, reading=reading)

@@ -6,7 +6,7 @@ from sqlalchemy import Connection, and_, bindparam, func, select, union, update
 
 from answercache.storage.criteria import Criteria
 from answercache.storage.prepared import Prepared, whole_row_insert
-from answercache.storage.tables import entries, events, fences
+from answercache.storage.tables import IS_LIVE, entries, events, fences
 
 
 class EventRow(NamedTuple):
@@ -101,9 +101,8 @@ def count_servable(connection: Connection, namespace: str, criteria: Criteria, n
     query = select(func.count()).where(
         *criteria.conditions(namespace),
         entries.c.purged_at.is_(None),
-        entries.c.removed_at.is_(None),
-        # Written so that the expiry index, which is seldom selective, cannot be chosen over the criteria's.
-        entries.c.expires_at - now > 0,
+        IS_LIVE,
+        entries.c.expires_at > now,
     )
     return connection.scalar(query) or 0
 

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, and_, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, func, select
 
 from answercache.storage.criteria import Criteria
-from answercache.storage.tables import contents, entries, events, reviews
+from answercache.storage.tables import IS_LIVE, contents, entries, events, reviews
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,10 @@ def entry_page(
     ]
     query = select(*(column for column in entries.c if column.name != "vector")).where(*criteria.conditions())
     if live_only:
-        query = query.where(entries.c.purged_at.is_(None), entries.c.removed_at.is_(None))
+        query = query.where(entries.c.purged_at.is_(None), IS_LIVE)
     # The page is chosen first, so that only its own texts are read.
     page = _windowed(query, entries, reach, window).subquery()
-    its_contents = and_(contents.c.namespace == page.c.namespace, contents.c.entry_id == page.c.id)
+    its_contents = contents.c.entry_id == page.c.id
     whole = select(page, *texts, contents.c.sources, contents.c.tags).outerjoin(contents, its_contents)
     return connection.execute(whole.order_by(page.c.id.desc())).mappings().all()
 

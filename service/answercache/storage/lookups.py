@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, and_, bindparam, exists, func, literal_column, select
 
 from answercache.storage.prepared import Prepared
-from answercache.storage.tables import contents, entries, namespaces, wrong_matches
+from answercache.storage.tables import IS_LIVE, contents, entries, namespaces, wrong_matches
 
 
 class EntryHead(NamedTuple):
@@ -13,8 +13,6 @@ class EntryHead(NamedTuple):
 
     id: str
     position: int
-    sequence: int
-    tenant: str
     risk: str
     detector: str
     created_at: float
@@ -53,25 +51,25 @@ class Candidate(NamedTuple):
 
 _ONE: Any = literal_column("1")
 _HEAD = [entries.c[name] for name in EntryHead._fields]
-_LIVE = entries.c.removed_at.is_(None)
 _IN_PARTITION = entries.c.partition == bindparam("partition")
-_SAME_QUESTION = and_(_IN_PARTITION, entries.c.question == bindparam("question"))
-_ITS_CONTENTS = and_(contents.c.namespace == entries.c.namespace, contents.c.entry_id == entries.c.id)
+_LIVE_IN_PARTITION = and_(_IN_PARTITION, entries.c.removed_at.is_(None))
+_SAME_QUESTION = entries.c.question == bindparam("question")
+_ITS_CONTENTS = contents.c.entry_id == entries.c.id
 
-_newest_sequence = select(func.max(entries.c.sequence)).where(_IN_PARTITION, _LIVE).correlate(None).scalar_subquery()
+_newest_sequence = select(func.max(entries.c.sequence)).where(_LIVE_IN_PARTITION).correlate(None).scalar_subquery()
 _newest_position = select(func.max(entries.c.position)).where(_SAME_QUESTION).correlate(None).scalar_subquery()
-_NEWEST_OF_QUESTION = and_(_SAME_QUESTION, entries.c.position == _newest_position)
+_NEWEST_OF_QUESTION = and_(_SAME_QUESTION, _IN_PARTITION, entries.c.position == _newest_position)
 
 _SNAPSHOT = Prepared(
     select(namespaces.c.policy, namespaces.c.position, _newest_sequence, contents.c.answer, contents.c.sources, *_HEAD)
-    .select_from(namespaces.outerjoin(entries, _NEWEST_OF_QUESTION).outerjoin(contents, and_(_ITS_CONTENTS, _LIVE)))
+    .select_from(namespaces.outerjoin(entries, _NEWEST_OF_QUESTION).outerjoin(contents, and_(_ITS_CONTENTS, IS_LIVE)))
     .where(namespaces.c.name == bindparam("namespace"))
 )
 _NEWEST = Prepared(select(*_HEAD).where(_NEWEST_OF_QUESTION))
 _CANDIDATE = Prepared(
     select(contents.c.query, contents.c.reading, *_HEAD)
     .select_from(entries.join(contents, _ITS_CONTENTS))
-    .where(_IN_PARTITION, entries.c.sequence == bindparam("sequence"), _LIVE, entries.c.reader == bindparam("reader"))
+    .where(_LIVE_IN_PARTITION, entries.c.sequence == bindparam("sequence"), entries.c.reader == bindparam("reader"))
 )
 _reported = exists(_ONE).where(
     wrong_matches.c.namespace == entries.c.namespace, wrong_matches.c.pair == bindparam("pair")
@@ -79,16 +77,16 @@ _reported = exists(_ONE).where(
 _CONFIRM = Prepared(
     select(contents.c.answer, contents.c.sources)
     .select_from(entries.join(contents, _ITS_CONTENTS))
-    .where(_IN_PARTITION, entries.c.sequence == bindparam("sequence"), entries.c.id == bindparam("id"), _LIVE)
+    .where(entries.c.id == bindparam("id"), _IN_PARTITION, IS_LIVE)
     .add_columns(_reported)
 )
 _INDEX_ROWS = Prepared(
     select(entries.c.sequence, entries.c.wording, entries.c.vector)
-    .where(_IN_PARTITION, _LIVE, entries.c.sequence > bindparam("after"), entries.c.reader == bindparam("reader"))
+    .where(_LIVE_IN_PARTITION, entries.c.sequence > bindparam("after"), entries.c.reader == bindparam("reader"))
     .order_by(entries.c.sequence)
     .limit(bindparam("limit"))
 )
-_LIVE_SEQUENCES = Prepared(select(entries.c.sequence).where(_IN_PARTITION, _LIVE))
+_LIVE_SEQUENCES = Prepared(select(entries.c.sequence).where(_LIVE_IN_PARTITION))
 
 
 def snapshot(connection: Connection, namespace: str, partition: str, question: str) -> Snapshot | None:
@@ -118,7 +116,7 @@ def candidate(connection: Connection, partition: str, sequence: int, reader: str
 
 def confirm(connection: Connection, partition: str, entry: EntryHead, pair: str) -> tuple[Answer, bool] | None:
     """The answer, if the entry is still there, and whether the pair of questions was reported as a wrong match."""
-    row = _CONFIRM.row(connection, partition=partition, sequence=entry.sequence, id=entry.id, pair=pair)
+    row = _CONFIRM.row(connection, partition=partition, id=entry.id, pair=pair)
     return (Answer(row[0], row[1]), bool(row[2])) if row else None
 
 

@@ -23,7 +23,7 @@ class Prepared:
 
     def run(self, connection: Connection, **parameters: Any) -> Any:
         sql, constants = self._compile(connection)
-        return _driver(connection).execute(sql, {**constants, **parameters} if constants else parameters)
+        return self._cursor(connection).execute(sql, {**constants, **parameters} if constants else parameters)
 
     def rows(self, connection: Connection, **parameters: Any) -> list[tuple[Any, ...]]:
         rows: list[tuple[Any, ...]] = self.run(connection, **parameters).fetchall()
@@ -38,7 +38,15 @@ class Prepared:
             self.run(connection, **rows[0])
         elif rows:
             sql, constants = self._compile(connection)
-            _driver(connection).cursor().executemany(sql, [{**constants, **row} for row in rows])
+            self._cursor(connection).executemany(sql, [{**constants, **row} for row in rows])
+
+    def _cursor(self, connection: Connection) -> Any:
+        """A cursor that runs the same statement again keeps its converters, which are much of the driver's cost."""
+        pooled = connection.connection
+        cursor = pooled.info.get(self)
+        if cursor is None:
+            cursor = pooled.info[self] = pooled.cursor()
+        return cursor
 
     def _compile(self, connection: Connection) -> tuple[str, Parameters]:
         dialect = connection.dialect
@@ -70,7 +78,3 @@ def whole_row_upsert(table: Table, only_if: Callable[[Any], Any] = lambda new: N
         return statement.on_conflict_do_update(index_elements=table.primary_key, set_=changes, where=only_if(new))
 
     return Prepared(build)
-
-
-def _driver(connection: Connection) -> Any:
-    return connection.connection.driver_connection

@@ -16,9 +16,7 @@ _KEEP_APART = Prepared(
 def add(connection: Connection, *, namespace: str, cached_entry_id: str, **columns: Any) -> bool:
     """False when the cached entry's text is gone, which leaves nothing to review."""
     hold_text = (
-        update(entries)
-        .where(entries.c.namespace == namespace, entries.c.id == cached_entry_id, entries.c.purged_at.is_(None))
-        .values(in_review=True)
+        update(entries).where(entries.c.id == cached_entry_id, entries.c.purged_at.is_(None)).values(in_review=True)
     )
     if not connection.execute(hold_text).rowcount:
         return False

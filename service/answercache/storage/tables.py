@@ -1,11 +1,24 @@
 """The schema. Times are Unix seconds. Ids sort by time, so the newest rows are the end of an index.
 
-The namespace leads each table's key, so that tables can later be partitioned or distributed by it.
+The namespace is in each table's key, so that tables can later be partitioned or distributed by it.
 """
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text, text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    func,
+    text,
+)
 from sqlalchemy.types import TypeEngine
 
 from answercache.contract.key import VERSION_FIELDS
@@ -81,8 +94,8 @@ tenants = Table(
 entries = Table(
     "entries",
     metadata,
-    key("namespace"),
     key("id"),
+    key("namespace"),
     required("partition"),
     required("question"),
     required("position", BigInteger),
@@ -113,10 +126,12 @@ entries = Table(
     optional("purged_at", Double),
     optional("wording", BigInteger),
     optional("vector", LargeBinary),
-    Index("ix_entries_id", "id"),
-    Index("ix_entries_question", "partition", "question", "position"),
+    # A query on the request path must have one index that fits it, and no second that nearly does: with stale
+    # statistics a planner picks either. So the partial ones say "live" in different ways, and others use `IS_LIVE`.
+    Index("ix_entries_namespace", "namespace", "id"),
+    Index("ix_entries_question", "question", "position"),
     partial_index("ix_entries_sequence", "partition", "sequence", where="removed_at IS NULL"),
-    partial_index("ix_entries_expiry", "namespace", "expires_at", where="removed_at IS NULL"),
+    partial_index("ix_entries_expiry", "namespace", "expires_at", where="removed_because IS NULL"),
     partial_index("ix_entries_tenant", "tenant", "namespace", "question", where="purged_at IS NULL"),
     partial_index("ix_entries_principal", "principal", where="principal IS NOT NULL"),
     partial_index("ix_entries_actor", "actor", where="actor IS NOT NULL"),
@@ -124,12 +139,14 @@ entries = Table(
     partial_index("ix_entries_kept", "namespace", where="removed_at IS NOT NULL AND purged_at IS NULL"),
 )
 
+IS_LIVE = func.coalesce(entries.c.removed_at, 0) == 0
+
 # All of users' text is here, and nowhere else.
 contents = Table(
     "contents",
     metadata,
-    key("namespace"),
     key("entry_id"),
+    key("namespace"),
     required("query", Text),
     optional("sources", Text),
     optional("tags", Text),
@@ -141,9 +158,9 @@ contents = Table(
 labels = Table(
     "labels",
     metadata,
-    key("namespace"),
     key("entry_id"),
     key("label"),
+    key("namespace"),
     Index("ix_labels_label", "label", "namespace", "entry_id"),
     sqlite_with_rowid=False,
 )
