@@ -1,0 +1,19 @@
+from tests.support.chaos import Chaos
+from tests.support.postgres import Postgres
+from tests.support.server import environment
+
+FAILURES = ["stale", "cross-tenant", "lost stores", "lost invalidations", "faults found by check"]
+
+
+def test_nothing_stale_is_served_and_nothing_is_lost_through_crashes(postgres_installed, tmp_path):
+    with Postgres() as postgres:
+        chaos = Chaos(environment(tmp_path, postgres.new_database()), postgres)
+        counts = chaos.run(lookups=2_500, faults=2, longest_seconds=90)
+    assert {name: counts[name] for name in FAILURES} == dict.fromkeys(FAILURES, 0)
+    exercised = ["exact hits", "semantic hits", "invalidated_during_generation", "acknowledged stores", "unanswered"]
+    assert all(counts[name] for name in exercised), counts
+
+
+def test_control_the_same_judge_sees_stale_hits_when_stores_get_past_the_fence(postgres, tmp_path):
+    chaos = Chaos(environment(tmp_path, postgres.new_database()), postgres, honest_leases=False)
+    assert chaos.run(lookups=1_500, faults=0, longest_seconds=60)["stale"] > 0
