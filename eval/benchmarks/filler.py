@@ -1,0 +1,66 @@
+"""Synthetic entries, written straight to the tables: copies of a real one, with random vectors."""
+
+import os
+import time
+
+import numpy as np
+from sqlalchemy import insert, select
+
+from answercache.cache.ids import new_id
+from answercache.cache.setup import open_cache
+from answercache.cache.writer import namespace_writer
+from answercache.contract.key import CacheKey
+from answercache.settings import Settings
+from answercache.storage.tables import contents, entries, labels
+from tests.support.driver import key
+
+ENTRIES_PER_DOCUMENT = 10
+_AT_ONCE = 10_000
+
+
+def open_deployment(env):
+    names = ("data_dir", "database_url", "secret")
+    return open_cache(Settings.isolated(**{name: env.get(f"ANSWERCACHE_{name.upper()}") for name in names}))
+
+
+def add_filler(env, tenants, each):
+    """`each` more entries for every tenant. Every ten rest on one of the documents `doc-0`, `doc-1` and so on."""
+    rng = np.random.default_rng(0)
+    with open_deployment(env) as cache:
+        with cache.database.reading() as connection:
+            model = connection.execute(select(entries).where(entries.c.vector.is_not(None)).limit(1)).mappings().one()
+            text = connection.execute(select(contents).where(contents.c.entry_id == model["id"])).mappings().one()
+        owners = [cache.hasher.key(CacheKey(**key(security_scope=tenant))) for tenant in tenants]
+        for start in range(0, len(owners) * each, _AT_ONCE):
+            rows = {entries: [], contents: [], labels: []}
+            with namespace_writer(cache, model["namespace"]) as writer:
+                for number in range(start, min(start + _AT_ONCE, len(owners) * each)):
+                    # Tenants' entries are interleaved, as they arrive.
+                    owner, position = owners[number % len(owners)], writer.next_position()
+                    place = {"entry_id": new_id("ent", time.time()), "namespace": model["namespace"]}
+                    own = {
+                        "id": place["entry_id"],
+                        "question": os.urandom(16).hex(),
+                        "vector": rng.bytes(len(model["vector"])),
+                    }
+                    scope = {"partition": owner.partition, "tenant": owner.tenant, "scope": owner.scope}
+                    rows[entries].append(
+                        {**model, **own, **scope, "position": position, "sequence": position, "wording": number}
+                    )
+                    rows[contents].append({**text, **place, "reading": b""})
+                    rows[labels].append(
+                        {**place, "label": cache.hasher.text("source", f"doc-{number // ENTRIES_PER_DOCUMENT}")}
+                    )
+                    writer.resize(owner.tenant, +1)
+                for table, its_rows in rows.items():
+                    _insert(writer.connection, table, its_rows)
+
+
+def _insert(connection, table, rows):
+    if connection.dialect.name == "sqlite":
+        connection.execute(insert(table), rows)
+        return
+    names = table.columns.keys()
+    with connection.connection.cursor().copy(f"COPY {table.name} ({', '.join(names)}) FROM STDIN") as copy:
+        for row in rows:
+            copy.write_row([row[name] for name in names])
