@@ -1,8 +1,7 @@
-"""A serving node's background thread: it gets the node ready, then keeps the database tidy."""
+"""A serving node's background work: it gets the node ready, then keeps the database tidy."""
 
 import logging
 import threading
-import time
 from collections.abc import Callable
 
 from answercache.cache.invalidate import finish_interrupted
@@ -32,7 +31,7 @@ class Upkeep:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="answercache-upkeep", daemon=True)
         # Seconds between runs, and the job. Each runs once at the start.
-        self._jobs: list[tuple[float, Callable[[], object]]] = [
+        jobs: list[tuple[float, Callable[[], object]]] = [
             (_HIT_COUNT_SECONDS, lambda: save_hit_counts(cache)),
             (_STATISTICS_SECONDS, cache.database.refresh_statistics),
             (_REREAD_SECONDS, self._reread),
@@ -40,7 +39,9 @@ class Upkeep:
             (_TIDY_STATS_SECONDS, lambda: tidy_stats(cache, self._stopping.is_set)),
         ]
         if cache.settings.sweep_seconds:
-            self._jobs.append((cache.settings.sweep_seconds, lambda: sweep(cache, self._stopping.is_set)))
+            jobs.append((cache.settings.sweep_seconds, lambda: sweep(cache, self._stopping.is_set)))
+        # A thread each, since reading every entry again can take an hour.
+        self._job_threads = [threading.Thread(target=self._repeat, args=job, daemon=True) for job in jobs]
 
     def start(self) -> None:
         """A database that is out of reach does not stop the node: it is ready as soon as the database is."""
@@ -49,7 +50,9 @@ class Upkeep:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._thread.join(timeout=5)
+        for thread in (self._thread, *self._job_threads):
+            if thread.is_alive():
+                thread.join(timeout=2)
         if self.ready:
             self._attempt(lambda: save_hit_counts(self._cache))
 
@@ -65,12 +68,13 @@ class Upkeep:
                 return
             self._attempt(self._get_ready)
         self._attempt(lambda: finish_interrupted(self._cache, self._cache.clock()))
-        due = [0.0] * len(self._jobs)
-        while not self._stopping.wait(min(due) - time.monotonic()):
-            for place, (interval, job) in enumerate(self._jobs):
-                if due[place] <= time.monotonic():
-                    self._attempt(job)
-                    due[place] = time.monotonic() + interval
+        for thread in self._job_threads:
+            thread.start()
+
+    def _repeat(self, interval: float, job: Callable[[], object]) -> None:
+        while not self._stopping.is_set():
+            self._attempt(job)
+            self._stopping.wait(interval)
 
     def _reread(self) -> None:
         if count := reread_entries(self._cache, self._stopping.is_set):

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select
 
-from answercache.storage.prepared import Prepared, parameters_for
+from answercache.storage.prepared import Prepared, whole_row_upsert
 from answercache.storage.tables import facts
 
 
@@ -17,13 +17,7 @@ class Fact(StrEnum):
 
 
 _READ = Prepared(select(facts.c.value).where(facts.c.name == bindparam("name")))
-_WRITE = Prepared(
-    lambda insert: (
-        insert(facts)
-        .values(parameters_for(["name", "value"]))
-        .on_conflict_do_update(index_elements=["name"], set_={"value": insert(facts).excluded.value})
-    )
-)
+_WRITE = whole_row_upsert(facts)
 
 
 def read(connection: Connection, fact: Fact) -> str | None:
