@@ -7,7 +7,19 @@ from typing import Annotated
 import typer
 
 from answercache import __version__
-from answercache.cli import audit, database, demo, invalidate, keys, namespaces, serve, stats, transfer
+from answercache.cli import (
+    audit,
+    calibrate,
+    database,
+    demo,
+    evaluate,
+    invalidate,
+    keys,
+    namespaces,
+    serve,
+    stats,
+    transfer,
+)
 from answercache.cli.common import ConfigFile
 
 app = typer.Typer(
@@ -43,6 +55,8 @@ app.command()(audit.audit)
 app.command()(stats.stats)
 app.add_typer(keys.app, name="keys")
 app.add_typer(namespaces.app, name="namespaces")
+app.add_typer(evaluate.app, name="eval")
+app.command()(calibrate.calibrate)
 app.command()(database.migrate)
 app.command()(database.check)
 app.command()(database.rotate_secret)

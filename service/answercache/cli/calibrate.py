@@ -1,0 +1,56 @@
+"""`answercache calibrate`."""
+
+import sys
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from answercache.cli.common import AsJson, configured_cache
+from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
+
+
+def calibrate(
+    file: InputFile,
+    max_false_hit_rate: Annotated[float, share_option("Of the pairs that differ, the most that may be served.")] = 0.01,
+    apply: Annotated[
+        str | None, typer.Option(metavar="NAMESPACE", help="Set it on this namespace of the configured database.")
+    ] = None,
+    allow_unproven: Annotated[
+        bool, typer.Option("--allow-unproven", help="Let --apply loosen a setting on too few pairs to prove the limit.")
+    ] = False,
+    column: ColumnNames = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Find the min_confidence with the most recall on labelled pairs, within a limit on wrong hits."""
+    from answercache.cache.analysis import Models
+    from answercache.cache.policies import change_policy, get_namespace
+    from answercache.contract.access import OPERATOR
+    from answercache.contract.policy import PolicyChange
+    from answercache.evaluation.pairs import calibration
+    from answercache.evaluation.pairs.judging import judge_pairs, read_pairs
+    from answercache.evaluation.pairs.report import calibration_report
+    from answercache.evaluation.pairs.summary import confidences
+    from answercache.settings import load_settings
+
+    pairs = calibration.distinct(read_pairs(file, assignments("--column", column)))
+    with ExitStack() as stack:
+        if apply is None:
+            models = Models.load(load_settings())
+            current = models.matcher.default_min_confidence
+        else:
+            cache = stack.enter_context(configured_cache())
+            models, current = cache.models, get_namespace(cache, OPERATOR, apply).min_confidence
+        # At the loosest setting, so that every pair that any setting would serve is given its confidence.
+        scores = confidences(judge_pairs(models, pairs, 0.0, track))
+        result = calibration.calibrate(scores, max_false_hit_rate, current)
+        objection = calibration.objection(result, allow_unproven=allow_unproven or apply is None)
+        if apply is not None and objection is None:
+            change_policy(cache, OPERATOR, apply, PolicyChange(min_confidence=result.min_confidence))
+            result = replace(result, applied_to=apply)
+    deliver(result, calibration_report(result, file.name), as_json=as_json, html=html)
+    if objection is not None:
+        print(f"answercache: {objection}", file=sys.stderr)
+        raise typer.Exit(1)

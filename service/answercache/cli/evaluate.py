@@ -1,0 +1,152 @@
+"""`answercache eval`."""
+
+import time
+from contextlib import ExitStack
+from typing import Annotated
+
+import typer
+
+from answercache.cli.common import AsJson, given
+from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
+
+app = typer.Typer(
+    help="Measure whether the cache is safe for your traffic, and whether it pays. Exits with 1 if a limit is not met.",
+    no_args_is_help=True,
+)
+
+MinConfidence = Annotated[float | None, share_option("In place of the matcher's default.")]
+AtMost = Annotated[float | None, share_option("Exit with 1 above this.")]
+AtLeast = Annotated[float | None, share_option("Exit with 1 below this.")]
+
+_LIVE_TIMEOUT_SECONDS = 30
+
+
+@app.command()
+def pairs(
+    file: InputFile,
+    column: ColumnNames = None,
+    min_confidence: MinConfidence = None,
+    max_false_hit_rate: AtMost = None,
+    min_precision: AtLeast = None,
+    min_recall: AtLeast = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Judge labelled pairs of questions. The columns are a, b, same and, optionally, kind."""
+    from answercache.cache.analysis import Models
+    from answercache.evaluation.limits import check_limits
+    from answercache.evaluation.pairs.judging import judge_pairs, read_pairs
+    from answercache.evaluation.pairs.report import pairs_report
+    from answercache.evaluation.pairs.summary import summarise
+    from answercache.settings import load_settings
+
+    labelled = read_pairs(file, assignments("--column", column))
+    models = Models.load(load_settings())
+    minimum = models.matcher.default_min_confidence if min_confidence is None else min_confidence
+    result = summarise(judge_pairs(models, labelled, minimum, track), models.matcher.identity, minimum)
+    checks = check_limits(
+        result, max_false_hit_rate=max_false_hit_rate, min_precision=min_precision, min_recall=min_recall
+    )
+    deliver(result, pairs_report(result, file.name), checks, as_json=as_json, html=html)
+
+
+@app.command()
+def workload(
+    url: Annotated[str | None, typer.Option(help="Run against this deployment, in a namespace of its own.")] = None,
+    api_key: Annotated[
+        str | None,
+        typer.Option(
+            envvar=["ANSWERCACHE_API_KEY", "ANSWERCACHE_ADMIN_KEY"],
+            show_envvar=True,
+            help="For --url: with the lookup, store and invalidate roles, and not confined.",
+        ),
+    ] = None,
+    postgres: Annotated[
+        str | None, typer.Option(metavar="URL", help="Use a scratch schema in this database, in place of SQLite.")
+    ] = None,
+    assume: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change an assumption of the report. Repeatable.")
+    ] = None,
+    max_false_hit_rate: AtMost = None,
+    max_stale_hit_rate: AtMost = 0,
+    max_unauthorized_hit_rate: AtMost = 0,
+    min_recall: AtLeast = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Run eleven fixed scenarios, with a simulated provider: safety, latency and cost."""
+    from answercache.cache.scratch import scratch_cache
+    from answercache.client import Client
+    from answercache.evaluation.limits import check_limits
+    from answercache.evaluation.target import InProcess, Target
+    from answercache.evaluation.workload import assumptions
+    from answercache.evaluation.workload.report import workload_report
+    from answercache.evaluation.workload.running import run_workload
+    from answercache.evaluation.workload.scenarios import shipped_topics
+    from answercache.evaluation.workload.scoring import score_run
+
+    if url is not None and (postgres is not None or not url.strip()):
+        raise typer.BadParameter("give an address, and no --postgres with it", param_hint="--url")
+    assumed = assumptions.assume(assignments("--assume", assume))
+    with ExitStack() as stack:
+        target: Target
+        if url is None:
+            target = InProcess(stack.enter_context(scratch_cache(postgres_url=postgres)))
+            where = f"a scratch {'SQLite' if postgres is None else 'Postgres'} database"
+        else:
+            target = stack.enter_context(Client(url, api_key, timeout=_LIVE_TIMEOUT_SECONDS))
+            where = "a live deployment"
+        result = score_run(run_workload(target, shipped_topics(), assumed, track), assumed, where)
+    checks = check_limits(
+        result,
+        max_false_hit_rate=max_false_hit_rate,
+        max_stale_hit_rate=max_stale_hit_rate,
+        max_unauthorized_hit_rate=max_unauthorized_hit_rate,
+        min_recall=min_recall,
+    )
+    deliver(result, workload_report(result), checks, as_json=as_json, html=html)
+
+
+@app.command()
+def trace(
+    file: InputFile,
+    column: ColumnNames = None,
+    max_entries: Annotated[
+        int | None, typer.Option(min=1, help="For each namespace. Default: a tenth of its distinct questions.")
+    ] = None,
+    eviction: Annotated[
+        list[str] | None, typer.Option(metavar="POLICY", help="lru, lfu, cost, scalm or none. Default: all four.")
+    ] = None,
+    ttl_seconds: Annotated[float | None, typer.Option(help="Default: a day.")] = None,
+    min_confidence: MinConfidence = None,
+    max_wrong_hit_share: AtMost = None,
+    max_stale_hit_share: AtMost = None,
+    min_hit_rate: AtLeast = None,
+    as_json: AsJson = False,
+    html: HtmlFile = None,
+) -> None:
+    """Replay a request log: hits, savings and eviction policies. Only a query column is required."""
+    from answercache.cache.analysis import Models
+    from answercache.cache.eviction import POLICIES
+    from answercache.evaluation.limits import check_limits
+    from answercache.evaluation.trace.log import read_log
+    from answercache.evaluation.trace.replay import default_capacities, replay
+    from answercache.evaluation.trace.report import trace_report
+    from answercache.evaluation.trace.summary import summarise
+    from answercache.settings import load_settings
+
+    if not {*POLICIES, "none"}.issuperset(eviction or ()):
+        raise typer.BadParameter(f"choose from {', '.join(POLICIES)} and none", param_hint="--eviction")
+    evictions = [name for name in POLICIES if not eviction or name in eviction]
+    log = read_log(file, assignments("--column", column), prices_at=time.time())
+    capacities = {name: max_entries or tenth for name, tenth in default_capacities(log.requests).items()}
+    policy = given(ttl_seconds=ttl_seconds, min_confidence=min_confidence)
+    replayed = replay(Models.load(load_settings()), log.requests, capacities, evictions, policy, track)
+    result = summarise(log, replayed, capacities)
+    checks = check_limits(
+        result,
+        max_wrong_hit_share=max_wrong_hit_share,
+        max_stale_hit_share=max_stale_hit_share,
+        min_hit_rate=min_hit_rate,
+    )
+    deliver(result, trace_report(result, file.name), checks, as_json=as_json, html=html)

@@ -1,0 +1,1 @@
+"""Labelled pairs of questions: the matcher's accuracy, and the `min_confidence` that suits them."""

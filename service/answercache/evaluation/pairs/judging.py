@@ -1,0 +1,76 @@
+"""Reads labelled pairs, and puts each before the matcher as a lookup would."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from answercache.cache.analysis import Models
+from answercache.contract.reasons import Reason
+from answercache.evaluation.progress import Track, untracked
+from answercache.matching.verdict import Verdict
+from answercache.tabular import Column, read_rows
+
+COLUMNS = (
+    Column("a", ("question1", "sentence1", "text1", "text_a", "query1", "question_a", "q1")),
+    Column("b", ("question2", "sentence2", "text2", "text_b", "query2", "question_b", "q2")),
+    Column("same", ("is_duplicate", "duplicate", "is_same", "label")),
+    Column("kind", ("category",), required=False),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    line: int
+    a: str
+    b: str
+    same: bool
+    kind: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    pair: Pair
+    verdict: Verdict
+    language: str
+    # Of the encoder's vectors, which is all that a threshold cache goes by. None when it cannot read one of the texts.
+    cosine: float | None
+    bypassed: bool
+
+    @property
+    def identical(self) -> bool:
+        return self.verdict.reason is Reason.EXACT
+
+
+def servable_up_to(same: bool, confidence: float) -> float | None:
+    """The highest `min_confidence` at which a verdict is a hit. None for a veto, which no setting lifts."""
+    return confidence if same or confidence > 0 else None
+
+
+def read_pairs(path: Path, names: Mapping[str, str] | None = None) -> list[Pair]:
+    return [
+        Pair(row.line, row.text("a") or "", row.text("b") or "", bool(row.flag("same")), row.text("kind"))
+        for row in read_rows(path, COLUMNS, names)
+    ]
+
+
+def judge_pairs(
+    models: Models, pairs: Sequence[Pair], min_confidence: float | None = None, track: Track = untracked
+) -> list[Judged]:
+    """`a` is the stored question and `b` the one that is asked."""
+    # Files often set one question against several others in a row.
+    analyse = lru_cache(maxsize=256)(models.analyse)
+    judged = []
+    for pair in track(pairs, "Judging pairs"):
+        stored, asked = analyse(pair.a), analyse(pair.b)
+        a, b = stored.reading.embedding, asked.reading.embedding
+        judged.append(
+            Judged(
+                pair,
+                models.matcher.judge(stored.reading, asked.reading, min_confidence),
+                stored.reading.language,
+                cosine=None if a is None or b is None else min(float(a @ b), 1.0),
+                bypassed=any(each.risk.classes or each.risk.secret for each in (stored, asked)),
+            )
+        )
+    return judged

@@ -1,0 +1,41 @@
+"""What an evaluation drives: a live deployment through the client, or a scratch cache that is called the same way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from answercache.cache.compare import compare
+from answercache.cache.invalidate import invalidate
+from answercache.cache.lookup import lookup
+from answercache.cache.runtime import Cache
+from answercache.cache.store import store
+from answercache.client import Client
+from answercache.contract.access import OPERATOR
+from answercache.contract.compare import CompareRequest, Comparison
+from answercache.contract.invalidation import InvalidationRequest, InvalidationResult
+from answercache.contract.key import CacheKey
+from answercache.contract.lookup import LookupRequest, LookupResult
+from answercache.contract.store import StoreRequest, StoreResult
+from answercache.contract.values import parse
+
+Key = CacheKey | Mapping[str, Any]
+
+
+class InProcess:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
+
+    def lookup(self, key: Key, query: str, **options: Any) -> LookupResult:
+        return lookup(self._cache, OPERATOR, parse(LookupRequest, {"key": key, "query": query, **options}))
+
+    def store(self, key: Key, query: str, answer: Any, **options: Any) -> StoreResult:
+        request = parse(StoreRequest, {"key": key, "query": query, "answer": answer, **options})
+        return store(self._cache, OPERATOR, request)
+
+    def invalidate(self, namespace: str, match: Mapping[str, Any]) -> InvalidationResult:
+        return invalidate(self._cache, OPERATOR, parse(InvalidationRequest, {"namespace": namespace, "match": match}))
+
+    def compare(self, a: str, b: str) -> Comparison:
+        return compare(self._cache.models.matcher, CompareRequest(a=a, b=b))
+
+
+Target = Client | InProcess

@@ -1,0 +1,1 @@
+"""A request log, replayed: what the cache would have saved, and under which eviction policy."""

@@ -1,0 +1,132 @@
+"""The report of `eval trace`."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+from answercache.evaluation.accuracy import share
+from answercache.evaluation.report.parts import (
+    NOT_MEASURED,
+    Figure,
+    Report,
+    Table,
+    dollars,
+    excerpt,
+    none_is_good,
+    percent,
+)
+from answercache.evaluation.trace.summary import Savings, TraceResult
+
+_GROUPS_SHOWN = 30
+_RATE_HEADERS = ("Hit rate", "Wrong", "Stale", "Tokens saved", "Saved")
+_CHECKS = {
+    "answer_id": "Wrong and stale hits are those whose answer_id differs from that of the request that was stored.",
+    "answer": (
+        "A hit counts as wrong or stale when the two logged answers differ at all. A model rarely repeats itself word "
+        "for word, so those shares are upper limits: read the sample, or add an answer_id column."
+    ),
+    None: "The log has no answers, so wrong and stale hits were not measured: read the sample.",
+}
+
+
+def trace_report(result: TraceResult, file: str) -> Report:
+    checked = f"of {result.hits_checked:,} hits checked"
+    exact = result.checked_by == "answer_id"
+
+    def fault(label: str, rate: float | None) -> Figure:
+        detail = checked if exact or rate is None else f"at most, {checked}"
+        return Figure(label, percent(rate), detail, none_is_good(rate) if exact else "plain")
+
+    return Report(
+        title=f"Replay of {file}",
+        summary=f"{result.requests:,} requests. The figures are for a cache with room for all of them, unless marked.",
+        figures=[
+            Figure("Hit rate", percent(result.hit_rate), f"{result.hits:,} hits, {result.semantic_hits:,} semantic"),
+            fault("Wrong hits", result.wrong_hit_share),
+            fault("Stale hits", result.stale_hit_share),
+            Figure("Bypassed", percent(result.bypassed_share), "of requests"),
+            Figure("Tokens saved", percent(result.token_hit_rate), f"{result.tokens_saved:,} of {result.tokens:,}"),
+            Figure("Provider bill saved", dollars(result.saved_usd), f"of {dollars(result.cost_usd)}"),
+        ],
+        sections=[
+            _policies(result),
+            _groups("language", result.by_language),
+            _groups("namespace", result.by_namespace),
+            _counts("Why requests bypassed the cache", "Reason", result.bypassed, result),
+            _counts("Why requests missed", "Reason", result.misses, result),
+            _counts(
+                "Which key field splits the most repeats",
+                "Field",
+                result.key_splits,
+                result,
+                "Requests that would be exact repeats but for this field. Drop one only if it cannot change the "
+                "answer, or who may see it.",
+            ),
+            Table(
+                "A random sample of the semantic hits",
+                ("Line", "Asked", "Served the answer to", "Confidence", "Answers"),
+                [
+                    (
+                        hit.line,
+                        excerpt(hit.asked),
+                        excerpt(hit.stored),
+                        f"{hit.confidence:.3f}",
+                        {True: "differ", False: "equal", None: NOT_MEASURED}[hit.answers_differ],
+                    )
+                    for hit in result.sample_hits
+                ],
+            ),
+        ],
+        notes=list(_notes(result)),
+    )
+
+
+def _policies(result: TraceResult) -> Table:
+    lru = result.policies.get("lru")
+    rows = []
+    for name, savings in result.policies.items():
+        ratio = lru and share(savings.tokens_saved, lru.tokens_saved)
+        rows.append([name, *_rates(savings), NOT_MEASURED if ratio is None else f"{ratio:.2f}x"])
+    note = f"The eviction policies have room for {sum(result.max_entries.values()):,} entries."
+    return Table(
+        "By policy",
+        ("Cache", *_RATE_HEADERS, "Tokens over LRU"),
+        rows,
+        f"{note} Of them, {result.best_policy} saves the most tokens." if result.best_policy else "",
+        bars=[savings.tokens_saved for savings in result.policies.values()],
+    )
+
+
+def _rates(savings: Savings) -> list[str]:
+    shares = (savings.hit_rate, savings.wrong_hit_share, savings.stale_hit_share)
+    return [*map(percent, shares), f"{savings.tokens_saved:,}", dollars(savings.saved_usd)]
+
+
+def _groups(by: str, groups: Mapping[str, Savings]) -> Table:
+    return Table(
+        f"By {by}",
+        (by.capitalize(), "Requests", "Bypassed", *_RATE_HEADERS),
+        [
+            [name, f"{savings.requests:,}", percent(savings.bypassed_share), *_rates(savings)]
+            for name, savings in islice(groups.items(), _GROUPS_SHOWN)
+        ],
+        f"--json has all {len(groups):,}." if len(groups) > _GROUPS_SHOWN else "",
+    )
+
+
+def _counts(title: str, header: str, counts: Mapping[str, int], result: TraceResult, note: str = "") -> Table:
+    rows = [(name, f"{count:,}", percent(count / result.requests)) for name, count in counts.items()]
+    return Table(title, (header, "Requests", "Share"), rows, note, bars=list(counts.values()))
+
+
+def _notes(result: TraceResult) -> Iterator[str]:
+    yield _CHECKS[result.checked_by]
+    yield "The replay sends no invalidations. Yours would remove some hits, and most of the stale ones."
+    if not result.timed:
+        yield "The log has no times, so nothing expired."
+    if result.estimated_usage:
+        yield f"Tokens were estimated from the text for {result.estimated_usage:,} requests, with no system prompt."
+    if unpriced := result.requests - result.priced_requests:
+        yield f"{unpriced:,} requests have no cost_usd and no model_ref with a list price, and count for no dollars."
+    if result.ignored_columns:
+        ignored = excerpt(", ".join(result.ignored_columns))
+        yield f"Columns that were not used: {ignored}. If one belongs in the key, name it: --column principal=user."

@@ -1,0 +1,1 @@
+"""A fixed workload of eleven scenarios, whose right outcomes are known beforehand."""
