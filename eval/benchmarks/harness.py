@@ -63,7 +63,7 @@ def deployment(backend, **settings):
 
 
 def read_lines(path):
-    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
 
 
 def percentiles(milliseconds):
