@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, Self, Unpack
+from typing import Any, Concatenate, ParamSpec, Self, Unpack, overload
 
 from answercache.client.options import Key, LookupOptions
 from answercache.client.results import Answer, Generated, T
@@ -46,12 +46,22 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @overload
     def get_or_generate(
-        self, key: Key, query: str, generate: Callable[[], Generated[T] | T], **options: Unpack[LookupOptions]
-    ) -> Answer[T]:
+        self, key: Key, query: str, generate: Callable[[], Generated[T]], **options: Unpack[LookupOptions]
+    ) -> Answer[T]: ...
+
+    @overload
+    def get_or_generate(
+        self, key: Key, query: str, generate: Callable[[], T], **options: Unpack[LookupOptions]
+    ) -> Answer[T]: ...
+
+    def get_or_generate(
+        self, key: Key, query: str, generate: Callable[[], Any], **options: Unpack[LookupOptions]
+    ) -> Answer[Any]:
         """The cached answer, or else what `generate` gives, which is then stored. Its exceptions pass through."""
 
-        async def generate_now() -> Generated[T] | T:
+        async def generate_now() -> Any:
             made = generate()
             if inspect.iscoroutine(made):
                 made.close()

@@ -13,14 +13,14 @@ from answercache.client.replies import read_reply
 from answercache.client.transports import AsyncTransport, BlockingTransport, Transport
 from answercache.contract.access import ApiKey, KeyRequest, NewApiKey
 from answercache.contract.compare import CompareRequest, Comparison
-from answercache.contract.errors import Misconfigured
+from answercache.contract.errors import Misconfigured, TooLarge
 from answercache.contract.invalidation import InvalidationRequest, InvalidationResult, Selector
 from answercache.contract.lookup import LookupRequest, LookupResult, Released, ReleaseRequest
 from answercache.contract.policy import Namespace, PolicyChange
 from answercache.contract.records import AuditQuery, AuditRecord, Entry, EntryQuery, Page
 from answercache.contract.review import FeedbackRequest, FeedbackResult
 from answercache.contract.store import BatchStoreRequest, BatchStoreResult, StoreRequest, StoreResult
-from answercache.contract.values import ModelT, parse
+from answercache.contract.values import MAX_BODY_BYTES, ModelT, parse
 
 logger = logging.getLogger("answercache.client")
 
@@ -138,6 +138,9 @@ class Routes:
 
     async def _send(self, method: str, path: str, request: BaseModel | None, timeout: float) -> tuple[int, bytes]:
         body = None if request is None else request.model_dump_json(exclude_unset=True).encode()
+        # A gateway may hang up on such a body, which would look like an outage.
+        if body and len(body) > MAX_BODY_BYTES:
+            raise TooLarge(f"the body is over the limit of {MAX_BODY_BYTES // 2**20} MiB")
         return await self._transport.send(method, path, body, self._headers, timeout)
 
 

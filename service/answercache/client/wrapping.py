@@ -5,7 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Unpack, overload
 
 from answercache.client.breaker import Breaker
 from answercache.client.options import Key, LookupOptions
@@ -39,13 +39,19 @@ class Operations(Routes):
         self._strict = strict
         self._breaker = Breaker()
 
+    @overload
     async def get_or_generate(
-        self,
-        key: Key,
-        query: str,
-        generate: Callable[[], Awaitable[Generated[T] | T]],
-        **options: Unpack[LookupOptions],
-    ) -> Answer[T]:
+        self, key: Key, query: str, generate: Callable[[], Awaitable[Generated[T]]], **options: Unpack[LookupOptions]
+    ) -> Answer[T]: ...
+
+    @overload
+    async def get_or_generate(
+        self, key: Key, query: str, generate: Callable[[], Awaitable[T]], **options: Unpack[LookupOptions]
+    ) -> Answer[T]: ...
+
+    async def get_or_generate(
+        self, key: Key, query: str, generate: Callable[[], Awaitable[Any]], **options: Unpack[LookupOptions]
+    ) -> Answer[Any]:
         """The cached answer, or else what `generate` gives, which is then stored. Its exceptions pass through."""
         attempt = await self.begin(key, query, **options)
         if attempt.hit:
