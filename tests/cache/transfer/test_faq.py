@@ -94,7 +94,7 @@ def test_a_missing_key_field_names_its_option(prepare):
         prepare(FAQ, {name: value for name, value in DEFAULTS.items() if name not in ("tenant", "model_ref")})
 
 
-@pytest.mark.parametrize("name", ["principle", "Tennant", "userId", "allowed groups", "Roles"])
+@pytest.mark.parametrize("name", ["principle", "Tennant", "userId", "allowed groups", "Roles", "閲覧権限"])
 def test_a_column_that_may_restrict_an_answer_is_never_ignored_silently(node, prepare, name):
     text = f"question,answer,{name}\n{QUESTION},{ANSWER},u17\n"
     with pytest.raises(Invalid, match="who can see"):

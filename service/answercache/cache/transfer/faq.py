@@ -26,6 +26,7 @@ _ALIASES = {"groups": ("group",), "sources": ("source",), "tags": ("tag",)}
 _BETWEEN_ITEMS = re.compile(r"[,;|、\r\n]")
 # Ignoring a column that says whom an answer is for would share the answer with everyone.
 _RESTRICTING = (*_SCOPE_FIELDS, "security_scope", "scope", "user", "role", "acl", "audience", "access", "visibility")
+_RESTRICTING_IN_JAPANESE = re.compile("テナント|ユーザ|グループ|権限|公開範囲|対象者")
 
 COLUMNS = (
     Column("query", ("question", "q", "prompt", "質問")),
@@ -101,5 +102,7 @@ def _require_no_restriction_ignored(row: Row) -> None:
 
 @lru_cache(maxsize=256)
 def _sounds_restricting(name: str) -> bool:
+    if _RESTRICTING_IN_JAPANESE.search(name):
+        return True
     words = re.findall(r"[A-Z]?[a-z]+|[A-Z]+", name)
     return any(difflib.get_close_matches(word.lower(), _RESTRICTING, cutoff=0.77) for word in words)
