@@ -56,5 +56,10 @@ class CacheKey(Request):
     params: Json = None
     context: Json = None
 
+    @property
+    def model(self) -> str:
+        """`model_ref` without its provider."""
+        return self.model_ref.partition(":")[2] or self.model_ref
+
     def versions(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in VERSION_FIELDS}

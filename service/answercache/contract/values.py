@@ -60,7 +60,7 @@ def _not_blank(text: str) -> str:
     return storable(text)
 
 
-def _storable_json(value: Any) -> Any:
+def storable_json(value: Any) -> Any:
     _check_members((value,), depth=0)
     return value
 
@@ -94,7 +94,7 @@ Text = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_not_blank)]
 Names = Annotated[list[Name], Field(max_length=MAX_LIST_LENGTH)]
 SomeNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_LIST_LENGTH)]
-Json = Annotated[Any, AfterValidator(_storable_json)]
+Json = Annotated[Any, AfterValidator(storable_json)]
 Time = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 Lifetime = Annotated[float, Field(gt=0, le=MAX_TTL_SECONDS, strict=True)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]

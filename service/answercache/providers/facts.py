@@ -8,16 +8,17 @@ from datetime import date
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, ValidationError
 
 from answercache.contract.errors import Invalid, Misconfigured
+from answercache.contract.prefix import Provider
 from answercache.contract.values import Name, Request, SomeNames
 
 OLD_AFTER_DAYS = 90
 
-Provider = Literal["openai", "azure", "anthropic", "gemini"]
+
 Rate = Annotated[float, Field(ge=0)]
 
 _SNAPSHOT_SUFFIX = re.compile(r"[-@](\d{4}-\d\d-\d\d|\d{8}|latest)$")
@@ -31,6 +32,7 @@ class ModelFacts(Request):
     read: float = Field(ge=0, lt=1, description="The price of a cached token over that of a plain one.")
     retentions: dict[str, Rate] = Field(description="Each that the model has, with the multiplier for its writes.")
     requests_per_key: int | None = Field(default=None, ge=1, description="What one cache key can take in a minute.")
+    thinking_binds_prefix: bool = Field(default=False, description="Thinking blocks are refused under another prefix.")
     storage_usd_per_mtok_hour: Rate | None = None
     input_usd_per_mtok: Rate | None = Field(default=None, description="With the next, it replaces the list price.")
     output_usd_per_mtok: Rate | None = None
@@ -46,10 +48,8 @@ class ModelFacts(Request):
         """How much of a repeated prefix the provider reads from its cache."""
         return prefix_tokens // self.increment * self.increment if prefix_tokens >= self.min_prefix_tokens else 0
 
-    def breakeven_uses(self, retention: str) -> int:
-        """How many uses, the first included, cost no more than they would with no cache."""
-        # An explicit cache is written by a call of its own, so its first use is a read as well.
-        outlay = self.retentions[retention] - (0 if retention == "explicit" else self.read)
+    def breakeven_uses(self, outlay: float) -> int:
+        """How many uses cost no more than with no cache, given what the first costs beyond a read, in plain prices."""
         return max(1, math.ceil(round(outlay / (1 - self.read), 9)))
 
     def is_old(self, today: date) -> bool:

@@ -69,6 +69,13 @@ def price_ref(tokens: Tokens, model_ref: str, at: float, facts: Facts | None = N
     return price(tokens, provider.lower(), model, at, facts) if colon else price(tokens, None, model_ref, at, facts)
 
 
+def price_explicit_cache(tokens: int, model: str, seconds: float, at: float, facts: Facts) -> float | None:
+    """Creating a Gemini cache costs plain input. Its storage is added where the facts give a rate."""
+    created, known = price(Tokens(tokens), "gemini", model, at, facts), facts.find("gemini", model)
+    hourly = (known and known.storage_usd_per_mtok_hour) or 0
+    return None if created is None else created.total + hourly * tokens / 1e6 * seconds / 3_600
+
+
 def _list_price(tokens: Tokens, provider: str | None, model: str, at: float, tier: str | None) -> tuple[float, float]:
     """Of the input, and of the rest."""
     import genai_prices
