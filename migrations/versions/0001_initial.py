@@ -72,6 +72,7 @@ def upgrade() -> None:
     op.create_index("ix_audit_event_id", "audit", ["event_id", "id"], **_where("event_id IS NOT NULL"))
     op.create_index("ix_audit_id", "audit", ["id"])
     op.create_index("ix_audit_outcome", "audit", ["outcome", "id"])
+    op.create_index("ix_audit_plans", "audit", ["prefix", "id"], **_where("outcome = 'planned'"))
     op.create_index("ix_audit_prefix_layer", "audit", ["id"], **_where("layer = 'PROVIDER_PREFIX_CACHE'"))
     op.create_index("ix_audit_request_id", "audit", ["request_id", "id"], **_where("request_id IS NOT NULL"))
     op.create_index("ix_audit_tenant", "audit", ["tenant", "id"], **_where("tenant IS NOT NULL"))
@@ -223,6 +224,28 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     op.create_index("ix_prefix_uses_unread", "prefix_uses", ["written_at"], **_where("NOT was_read"))
+    op.create_table(
+        "provider_caches",
+        sa.Column("namespace", CODE, nullable=False),
+        sa.Column("id", CODE, nullable=False),
+        sa.Column("content", CODE, nullable=False),
+        sa.Column("route", CODE, nullable=False),
+        sa.Column("name", CODE, nullable=False),
+        sa.Column("tenant", CODE),
+        sa.Column("principal", CODE),
+        sa.Column("model_ref", CODE, nullable=False),
+        sa.Column("prompt_version", CODE, nullable=False),
+        sa.Column("tool_version", CODE, nullable=False),
+        sa.Column("policy_version", CODE, nullable=False),
+        sa.Column("corpus_version", CODE, nullable=False),
+        sa.Column("position", sa.BigInteger(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.Column("event", CODE),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("namespace", "id", name="pk_provider_caches"),
+    )
+    op.create_index("ix_provider_caches_content", "provider_caches", ["content"])
+    op.create_index("ix_provider_caches_event", "provider_caches", ["event"])
     op.create_table(
         "reviews",
         sa.Column("namespace", CODE, nullable=False),

@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 from answercache.cache.audit_log import new_record
 from answercache.cache.ids import new_id
 from answercache.cache.labels import criteria_for
+from answercache.cache.prefix_purge import purge_for
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import BATCH, PAUSE_SECONDS, NamespaceWriter, namespace_writer
 from answercache.contract.access import Caller, Role
@@ -69,7 +70,12 @@ def invalidate(cache: Cache, caller: Caller, request: InvalidationRequest) -> In
 def apply(cache: Cache, caller: Caller, invalidation: Invalidation) -> InvalidationResult:
     event = _record_event(cache, caller, invalidation)
     count = event.invalidated if event.finished_at is not None else _finish(cache, event)
-    return InvalidationResult(event_id=event.event_id, invalidated=count, namespace_known=bool(event.namespace_known))
+    return InvalidationResult(
+        event_id=event.event_id,
+        invalidated=count,
+        namespace_known=bool(event.namespace_known),
+        provider_caches=purge_for(cache, event.id),
+    )
 
 
 def finish_interrupted(cache: Cache, begun_before: float) -> None:

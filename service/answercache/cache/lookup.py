@@ -224,17 +224,10 @@ class Lookup:
 
 
 def lookup(cache: Cache, caller: Caller, request: LookupRequest) -> LookupResult:
-    """Never waits, whatever `wait_ms` says: waiting takes an event loop, and `lookup_waiting`."""
+    """Never waits, whatever `wait_ms` says: waiting takes an event loop, and `Lookup.wait`."""
     result = Lookup(cache, caller, request).attempt(may_wait=False)
     assert result is not None
     return result
-
-
-async def lookup_waiting(
-    cache: Cache, caller: Caller, request: LookupRequest, caller_left: Callable[[], Awaitable[bool]] | None = None
-) -> LookupResult:
-    pending = Lookup(cache, caller, request)
-    return await cache.offload(pending.attempt, timeout=LOOKUP_TIMEOUT_SECONDS) or await pending.wait(caller_left)
 
 
 def release(cache: Cache, caller: Caller, request: ReleaseRequest) -> bool:

@@ -9,6 +9,7 @@ from answercache.cache.audit_log import AuditLog
 from answercache.cache.hashing import Hasher
 from answercache.cache.hit_tally import HitTally
 from answercache.cache.offload import Offload
+from answercache.cache.prefix_memory import PrefixMemory
 from answercache.cache.waiting import FillWatch
 from answercache.contract.errors import Misconfigured
 from answercache.settings import Settings
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from answercache.cache.analysis import Models, RecentMisses
     from answercache.index.partitions import Partitions
     from answercache.providers.facts import Facts
+    from answercache.providers.routes import Route
 
 Clock = Callable[[], float]
 
@@ -46,6 +48,7 @@ class Cache:
         self.hits = HitTally()
         self.offload = Offload(settings.max_pending_requests)
         self.fills = FillWatch(database, self.offload, clock)
+        self.prefixes = PrefixMemory()
         if models is not None:
             self.models = models
 
@@ -75,6 +78,14 @@ class Cache:
 
         return Facts(self.settings.provider_facts)
 
+    @cached_property
+    def routes(self) -> "dict[str, Route]":
+        if not self.settings.routes:
+            return {}
+        from answercache.providers.routes import read_routes
+
+        return read_routes(self.settings.routes)
+
     def require_fingerprint(self, stored: str | None) -> None:
         """A node that went on with an old secret would store entries that no invalidation could find."""
         if stored != self.hasher.fingerprint:
@@ -86,6 +97,7 @@ class Cache:
 
     def close(self) -> None:
         self.offload.close()
+        self.prefixes.close()
         self.database.close()
 
     def __enter__(self) -> Self:

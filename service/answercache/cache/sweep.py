@@ -15,7 +15,7 @@ from answercache.cache.policies import decode_policy
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import BATCH, PAUSE_SECONDS, namespace_writer
 from answercache.contract.policy import MAX_SETTLE_SECONDS
-from answercache.storage import entries, namespaces, retention
+from answercache.storage import entries, namespaces, provider_caches, retention
 
 UNLABELLED_REVIEWS_PER_TENANT = 1_000
 _INTERRUPTED_AFTER_SECONDS = 120
@@ -40,6 +40,8 @@ def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
         _until_done(partial(_tidy_namespace, cache, name, horizon), stopping)
 
     _drop_fences(cache, horizon)
+    with cache.database.unsynced_statement() as connection:
+        provider_caches.drop_lapsed(connection, now, horizon)
     drops: list[Callable[[Connection], int]] = [
         partial(retention.drop_fills, before=now - LEASE_SECONDS, limit=BATCH),
         partial(retention.drop_audit, before_id=first_id_at(DECISION, horizon), limit=BATCH),

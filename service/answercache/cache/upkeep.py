@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable
 
 from answercache.cache.invalidate import finish_interrupted
+from answercache.cache.prefix_purge import retry_purges
 from answercache.cache.reread import reread_entries
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import announce_models, prepare_database
@@ -17,6 +18,7 @@ logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 0.5
 _STATISTICS_SECONDS = 2
 _HIT_COUNT_SECONDS = 5
+_PURGE_SECONDS = 5
 # Nodes with the old models can go on storing for a while after the first new one starts.
 _REREAD_SECONDS = 3_600
 _ROLL_UP_SECONDS = 15
@@ -38,6 +40,8 @@ class Upkeep:
             (_ROLL_UP_SECONDS, lambda: roll_up(cache, self._stopping.is_set)),
             (_TIDY_STATS_SECONDS, lambda: tidy_stats(cache, self._stopping.is_set)),
         ]
+        if any(route.provider == "gemini" for route in cache.routes.values()):
+            jobs.append((_PURGE_SECONDS, lambda: retry_purges(cache)))
         if cache.settings.sweep_seconds:
             jobs.append((cache.settings.sweep_seconds, lambda: sweep(cache, self._stopping.is_set)))
         # A thread each, since reading every entry again can take an hour.

@@ -16,6 +16,7 @@ from answercache.cli import (
     invalidate,
     keys,
     namespaces,
+    providers,
     serve,
     stats,
     transfer,
@@ -53,6 +54,7 @@ app.command()(transfer.export)
 app.command()(invalidate.invalidate)
 app.command()(audit.audit)
 app.command()(stats.stats)
+app.command()(providers.providers)
 app.add_typer(keys.app, name="keys")
 app.add_typer(namespaces.app, name="namespaces")
 app.add_typer(evaluate.app, name="eval")

@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, StrictBool, model_validator
 
+from answercache.contract.prefix import ProviderCaches
 from answercache.contract.values import Name, Reply, Request, SomeNames
 
 
@@ -47,6 +48,7 @@ class InvalidationResult(Reply):
     invalidated: int
     namespace_known: bool = Field(description="False when nothing has used the namespace: check its spelling.")
     dry_run: bool = False
+    provider_caches: ProviderCaches = Field(default_factory=ProviderCaches)
 
 
 class CorpusChange(Request):

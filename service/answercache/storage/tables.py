@@ -216,6 +216,29 @@ fences = Table(
     Index("ix_fences_time", "namespace", "created_at"),
 )
 
+# Gemini's explicit caches. The scope's columns are null for one that every scope shares.
+provider_caches = Table(
+    "provider_caches",
+    metadata,
+    key("namespace"),
+    key("id"),
+    # A hash of the route, the cache key and what is cached.
+    required("content"),
+    required("route"),
+    required("name"),
+    optional("tenant"),
+    optional("principal"),
+    *(required(name) for name in VERSION_FIELDS),
+    # No invalidation up to this change number reaches it.
+    required("position", BigInteger),
+    required("expires_at", Double),
+    # The invalidation that does.
+    optional("event"),
+    required("deleted", Boolean),
+    Index("ix_provider_caches_content", "content"),
+    Index("ix_provider_caches_event", "event"),
+)
+
 wrong_matches = Table("wrong_matches", metadata, key("namespace"), key("pair"), required("created_at", Double))
 
 reviews = Table(
@@ -273,6 +296,7 @@ audit = Table(
     optional("detail", Text),
     Index("ix_audit_id", "id"),
     Index("ix_audit_outcome", "outcome", "id"),
+    partial_index("ix_audit_plans", "prefix", "id", where="outcome = 'planned'"),
     partial_index("ix_audit_prefix_layer", "id", where="layer = 'PROVIDER_PREFIX_CACHE'"),
     *(
         partial_index(f"ix_audit_{name}", name, "id", where=f"{name} IS NOT NULL")
