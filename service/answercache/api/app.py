@@ -4,13 +4,14 @@ import asyncio
 import gc
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from answercache import __version__
 from answercache.api import metrics, problems, shutdown
-from answercache.api.routes import administration, answers, health, invalidations, records, review, stats
+from answercache.api.routes import administration, answers, health, invalidations, prefix, records, review, stats
 from answercache.api.routing import Node
 from answercache.bodies import BodyBudget
 from answercache.cache.corpus import signers
@@ -23,6 +24,7 @@ logger = logging.getLogger(__name__)
 _ROUTERS = [
     answers.router,
     health.router,
+    prefix.router,
     invalidations.router,
     invalidations.webhook_router,
     records.router,
@@ -36,7 +38,14 @@ _ROUTERS = [
 def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) -> FastAPI:
     """Refuses bad settings now. The cache is closed when the application stops."""
     signers(cache.settings)
+    if cache.settings.provider_facts:
+        _ = cache.provider_facts
     node = Node(cache, Upkeep(cache, show_generated_key), BodyBudget())
+    proxy = None
+    if cache.routes:
+        from answercache.proxy.app import Proxy
+
+        proxy = Proxy(cache, node.bodies, node.require_ready)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -47,7 +56,8 @@ def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) 
             # What is loaded by now stays for good, and a full collection would stall a request to walk all of it.
             gc.freeze()
             logger.info("started", extra={"fields": {"version": __version__, "ready": node.upkeep.ready}})
-            yield
+            async with proxy.running() if proxy else nullcontext():
+                yield
             await asyncio.to_thread(node.upkeep.stop)
         logger.info("stopped")
 
@@ -63,6 +73,8 @@ def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) 
     cache.audit.observers.append(counts.count_record)
     app.add_middleware(metrics.CountReplies, metrics=counts)
     problems.handle_errors(app)
+    if proxy:
+        app.router.routes.append(Route("/proxy/{route}/{path:path}", proxy))
     for router in _ROUTERS:
         # `include_router` would add a layer of matching to every request, for prefixes that none of them has.
         app.router.routes.extend(router.routes)

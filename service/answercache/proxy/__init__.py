@@ -1,0 +1,1 @@
+"""The drop-in proxy: both layers for a provider's own SDK."""

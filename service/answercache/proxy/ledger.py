@@ -1,0 +1,230 @@
+"""One proxied call's dealings with the cache. No failure in here may keep the request from the provider."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+from answercache.cache.audit_log import key_columns, new_record
+from answercache.cache.leases import FILL_SECONDS
+from answercache.cache.lookup import Lookup, release
+from answercache.cache.prefix_plan import Planned, Planning, forget_cache
+from answercache.cache.prefix_usage import Metered, meter, usage_record
+from answercache.cache.runtime import Cache
+from answercache.cache.store import store
+from answercache.contract.access import Caller
+from answercache.contract.errors import Invalid, Problem
+from answercache.contract.lookup import Bypass, Hit, LookupRequest, LookupResult, Miss, ReleaseRequest
+from answercache.contract.prefix import PlanReason, PlanRequest
+from answercache.contract.reasons import Outcome
+from answercache.contract.store import StoreRequest, Usage
+from answercache.contract.values import parse
+from answercache.providers.formats.base import Answer, Json
+from answercache.providers.retention import OFF
+from answercache.providers.routes import Route
+from answercache.proxy.access import DATABASE_TIMEOUT_SECONDS
+from answercache.proxy.call import Call, Question, Uncacheable, off_the_loop
+from answercache.proxy.capture import fit_answer
+from answercache.proxy.headers import CacheControl, Told
+
+logger = logging.getLogger(__name__)
+
+# One filler may fail, and a waiter takes over. If that fails too, the replies cannot be stored, and waiting in
+# turn would only make identical requests run one after another.
+_WAITS = 2
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """The cache had no say."""
+
+    reason: str
+    decision_id: str | None = None
+
+
+Verdict = Hit | Miss | Bypass | Passed
+
+_UNAVAILABLE = Passed("cache_unavailable")
+
+
+@dataclass
+class Ledger:
+    cache: Cache
+    caller: Caller
+    route: Route
+    call: Call
+    told: Told
+    control: CacheControl
+    # False from the first failure on, so that a stalled database costs a request one timeout at most.
+    working: bool
+    started: float
+    waited: bool = False
+    _lookup: Lookup | None = None
+    _lease: str | None = None
+    _planning: Planning | None = None
+    _planned: Planned | None = None
+    _attempting: asyncio.Task[LookupResult | None] | None = None
+
+    async def look_up(self) -> Verdict:
+        if isinstance(question := self.call.question, Uncacheable):
+            return await self._try(partial(self._record_bypass, question.reason)) or Passed(question.reason)
+        for waits_left in reversed(range(_WAITS + 1)):
+            # Shielded, so that `close` can give up a lease that arrives after the caller has left.
+            self._attempting = asyncio.create_task(self._try(partial(self._attempt, question, waits_left > 0)))
+            if (result := await asyncio.shield(self._attempting)) or not self.working:
+                break
+            assert self._lookup is not None
+            self.waited = self._lookup.waited = True
+            seconds_left = FILL_SECONDS - (time.perf_counter() - self.started)
+            await self.cache.fills.until_free(self.route.namespace, self._lookup.question, seconds_left)
+        return result or _UNAVAILABLE
+
+    async def plan(self) -> Planned | None:
+        """Raises when the model lacks the route's retention: sending the request would leave that to the provider."""
+        if self.route.retention == OFF or self.call.question == Uncacheable("unreadable"):
+            return None
+        route, about = self.route, self.call.about
+        request = PlanRequest.model_construct(
+            **dict(about),
+            request=self.call.body,
+            retention=route.retention,
+            residency=route.residency,
+            deployment_type=route.deployment_type,
+            model=about.key.model,
+            route=route.name,
+            share_prefix=route.share_prefix,
+        )
+        try:
+            self._planning = await off_the_loop(self.call.size, partial(Planning, self.cache, self.caller, request))
+            self._planned = await self._try(self._planning.attempt)
+            if self._planned is None and self.working:
+                with suppress(Problem):
+                    self._planned = await self._planning.create_cache()
+            return self._planned or self._planning.without_database()
+        except Invalid:
+            raise
+        except Exception:
+            logger.exception("route %s went on without a plan", route.name)
+            return None
+
+    async def plan_without(self, explicit_cache: str) -> Planned:
+        """The provider has lost this cache."""
+        assert self._planning is not None
+        await self._try(partial(forget_cache, self.cache, self.route.namespace, explicit_cache))
+        self._planned = self._planning.without_database(PlanReason.PROVIDER_FAILED)
+        return self._planned
+
+    async def settle(self, reply: Json, sent_at: float, first_output_at: float | None) -> bool:
+        """Accounts for a successful reply, and stores it if it is fit. Says whether it was stored."""
+        latency_ms = (time.perf_counter() - sent_at) * 1000
+        ttft_ms = first_output_at and (first_output_at - sent_at) * 1000
+        return bool(await self._try(partial(self._settle, reply, latency_ms, ttft_ms)))
+
+    async def close(self) -> None:
+        """Gives up a lease that led to no store, so that a waiter takes over now, and commits what is left."""
+        if self._attempting:
+            await self._attempting
+        if self._lease or self._planned:
+            # The caller has its reply by now, so it costs nobody to try a failed database again.
+            self.working = True
+            await self._try(self._wrap_up)
+
+    async def _try(self, work: Callable[[], T]) -> T | None:
+        if not self.working:
+            return None
+        try:
+            return await self.cache.offload(work, timeout=DATABASE_TIMEOUT_SECONDS)
+        except Problem as problem:
+            logger.warning("route %s went on without the cache: %s", self.route.name, problem)
+        except Exception:
+            logger.exception("route %s went on without the cache", self.route.name)
+        self.working = False
+        return None
+
+    def _attempt(self, question: Question, may_wait: bool) -> LookupResult | None:
+        if self._lookup is None:
+            fields = {"match": self.told.match or question.match, "max_age_seconds": self.control.max_age_seconds}
+            wait_ms = 0 if self.control.only_if_cached else FILL_SECONDS * 1000
+            request = parse(LookupRequest, self._asked(question) | fields | {"wait_ms": wait_ms})
+            self._lookup = Lookup(self.cache, self.caller, request, self.started)
+        result = self._lookup.attempt(may_wait=may_wait)
+        if isinstance(result, Miss):
+            self._lease = result.lease
+            if self.control.no_store:
+                self._give_up_lease()
+        return result
+
+    def _asked(self, question: Question) -> Json:
+        about = self.call.about
+        return {"query": question.text, "risk": self.told.risk} | {
+            name: getattr(about, name) for name in ("key", "actor", "request_id")
+        }
+
+    def _record_bypass(self, reason: str) -> Passed:
+        about, hasher = self.call.about, self.cache.hasher
+        record = new_record(
+            self.caller,
+            self.route.namespace,
+            Outcome.BYPASS,
+            reason,
+            self.cache.clock(),
+            latency_ms=(time.perf_counter() - self.started) * 1000,
+            request_id=about.request_id,
+            actor=hasher.optional("actor", about.actor),
+            **key_columns(about.key, hasher.key(about.key)),
+        )
+        self.cache.audit.append(record)
+        return Passed(reason, record.id)
+
+    def _settle(self, reply: Json, latency_ms: float, ttft_ms: float | None) -> bool:
+        metered = None
+        with suppress(Invalid):
+            metered = meter(self.cache, self.call.about, reply)
+        answer = fit_answer(self.call.format, reply) if self._lease else None
+        stored = answer is not None and self._store(answer, metered, latency_ms)
+        self._wrap_up()
+        if metered:
+            columns = {"retention": self.route.retention, "ttft_ms": ttft_ms}
+            self.cache.audit.append(usage_record(self.cache, self.caller, self.call.about, metered, **columns))
+        return stored
+
+    def _store(self, answer: Answer, metered: Metered | None, latency_ms: float) -> bool:
+        assert isinstance(self.call.question, Question)
+        told = self.told
+        fields = {
+            "answer": answer | {"model": answer["model"] or self.call.about.key.model},
+            "lease": self._lease,
+            "sources": self.route.sources if told.sources is None else told.sources,
+            "tags": told.tags,
+            "ttl_seconds": told.ttl_seconds,
+            "usage": Usage(
+                input_tokens=metered.tokens.input if metered else None,
+                output_tokens=metered.tokens.output if metered else None,
+                cost_usd=metered.cost.total if metered and metered.cost else None,
+                latency_ms=latency_ms,
+            ),
+        }
+        try:
+            request = parse(StoreRequest, self._asked(self.call.question) | fields)
+        except Invalid:
+            return False  # It holds a character that no database can.
+        result = store(self.cache, self.caller, request)
+        self._lease = None
+        return result.stored
+
+    def _wrap_up(self) -> None:
+        self._give_up_lease()
+        planned, self._planned = self._planned, None
+        if planned:
+            self.cache.audit.append(planned.record)
+
+    def _give_up_lease(self) -> None:
+        lease, self._lease = self._lease, None
+        if lease:
+            release(self.cache, self.caller, ReleaseRequest(namespace=self.route.namespace, lease=lease))

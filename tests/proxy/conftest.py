@@ -1,0 +1,97 @@
+import itertools
+import shutil
+
+import httpx2
+import pytest
+
+from answercache.api.app import create_app
+from answercache.cache.api_keys import create_key
+from answercache.cache.setup import open_cache
+from answercache.contract.access import OPERATOR, KeyRequest
+from answercache.settings import Settings
+from tests.support.driver import Clock, Driver
+from tests.support.provider import CREDENTIAL, Provider, route_table, serving
+from tests.support.sdks import EVERY_SDK, Chat
+from tests.support.server import ADMIN_KEY, SECRET
+
+_tenants = (f"tenant-{number}" for number in itertools.count())
+
+
+class Site:
+    """One server for many tests, each of which has a tenant of its own."""
+
+    def __init__(self, url, node, provider):
+        self.url, self.node, self.provider = url, node, provider
+        self.http = httpx2.Client(base_url=url, headers={"Authorization": f"Bearer {ADMIN_KEY}"}, timeout=60)
+        self.clients = []
+
+    def begin(self):
+        self.provider.reset()
+        self.tenant = next(_tenants)
+        self.key = self.new_key()
+
+    def new_key(self, roles=("lookup", "store"), **fields):
+        request = KeyRequest(roles=list(roles), **{"tenants": [self.tenant]} | fields)
+        return create_key(self.node.cache, OPERATOR, request).key
+
+    def sdk(self, kind=Chat, route=None, key=None):
+        self.clients.append(kind(f"{self.url}/proxy/{route or kind.route}", key or self.key))
+        return self.clients[-1]
+
+    def post(self, path, headers=(), **request):
+        return self.http.post(f"/proxy/{path}", headers=[("authorization", f"Bearer {self.key}"), *headers], **request)
+
+    def audit(self, **filters):
+        return self.node.audit(tenant=self.tenant, **filters)
+
+
+@pytest.fixture(scope="session")
+def shared_site(models, migrated_sqlite, tmp_path_factory):
+    folder, provider = tmp_path_factory.mktemp("proxy"), Provider()
+    with serving(provider.app) as upstream, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("UPSTREAM_KEY", CREDENTIAL)
+        routes = {
+            **{name: route_table(name, upstream) for name in ("openai", "anthropic", "gemini")},
+            "azure": route_table("azure", upstream, deployments={"prod": "gpt-4.1"}),
+            "twin": route_table("openai", upstream),
+            "exact": route_table("openai", upstream, match="exact"),
+            "personal": route_table("openai", upstream, share="principal"),
+            "template": route_table("openai", upstream, question_after="Question:"),
+            "stateless": route_table("openai", upstream, replay_stored_responses=True),
+            "impatient": route_table("openai", upstream, timeout_seconds=0.2),
+            "openai-30m": route_table("openai", upstream, retention="30m"),
+            "azure-24h": route_table("azure", upstream, retention="24h", deployments={"prod": "gpt-4.1"}),
+            "anthropic-1h": route_table("anthropic", upstream, retention="1h"),
+            "gemini-implicit": route_table("gemini", upstream, retention="implicit"),
+            "gemini-600s": route_table("gemini", upstream, retention="600s"),
+        }
+        database = f"sqlite:///{shutil.copy(migrated_sqlite, folder / 'cache.db')}"
+        settings = Settings.isolated(
+            data_dir=folder, database_url=database, secret=SECRET, admin_key=ADMIN_KEY, sweep_seconds=0, routes=routes
+        )
+        cache = open_cache(settings, clock=Clock(), models=models)
+        with serving(create_app(cache)) as url:
+            yield Site(url, Driver(cache), provider)
+
+
+@pytest.fixture
+def site(shared_site):
+    shared_site.begin()
+    yield shared_site
+    while shared_site.clients:
+        shared_site.clients.pop().http.close()
+
+
+@pytest.fixture
+def provider(site):
+    return site.provider
+
+
+@pytest.fixture(params=EVERY_SDK, ids=lambda kind: kind.__name__)
+def sdk(request, site):
+    return site.sdk(request.param)
+
+
+@pytest.fixture(params=[False, True], ids=["whole", "streamed"])
+def stream(request):
+    return request.param
