@@ -1,21 +1,21 @@
 """Puts a question's risk classes and secrets into one finding."""
 
-import re
+import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from answercache.contract.reasons import RiskClass
+from answercache.matching.risk.features import JAPANESE, LEXICON, Featurizer
+from answercache.matching.risk.network import Network
+from answercache.matching.risk.request import requests_in
+from answercache.matching.risk.rules import sure_classes
 from answercache.matching.risk.secrets import carries_secret
+from answercache.shipped import WEIGHTS
 
-_RULES = {
-    RiskClass.ACTION_PRODUCING: re.compile(r"^(?:please )?(?:cancel|return|book|transfer|delete) (?:my|me|\$)"),
-    RiskClass.PERSONALIZED: re.compile(r"\b(?:what(?:'s| is) my|where(?:'s| is) my)\b|私の残高"),
-    RiskClass.FRESHNESS_SENSITIVE: re.compile(r"\b(?:today|right now)\b|今日の"),
-    RiskClass.HIGH_STAKES: re.compile(r"\b(?:ibuprofen|overdose|chest pain)\b"),
-    RiskClass.AUTHORIZATION_SENSITIVE: re.compile(r"\bam i allowed to access\b|\beveryone's salar"),
-}
+SHIPPED_WEIGHTS = WEIGHTS / "risk.npz"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +27,31 @@ class RiskFinding:
 
 
 class RiskDetector:
-    def __init__(self, encoder_identity: str) -> None:
-        self.identity = "risk-rules-1"
+    """Read-only once built, so threads may share one."""
+
+    def __init__(self, encoder_identity: str, weights: Path = SHIPPED_WEIGHTS) -> None:
+        with np.load(weights) as arrays:
+            self._network = Network(arrays)
+        self._featurizer = Featurizer()
+        self._reads_vectors = encoder_identity == self._network.encoder_identity
+        self.identity = f"risk-{_fingerprint(weights)}-{'vector' if self._reads_vectors else 'text'}"
 
     def detect(self, text: str, embedding: NDArray[np.float32] | None) -> RiskFinding:
-        request = text[:400].lower()
-        classes = tuple(risk for risk, rule in _RULES.items() if rule.search(request))
-        return RiskFinding(classes[:1], carries_secret(text))
+        """`embedding` is the unit sentence vector of the whole text, if the encoder could read it."""
+        classes: list[RiskClass] = []
+        for request in requests_in(text):
+            vector_applies = self._reads_vectors and request == text.strip() and not JAPANESE.search(request)
+            classes += sure_classes(request) + self._classify(request, embedding if vector_applies else None)
+        return RiskFinding(tuple(dict.fromkeys(classes)), carries_secret(text))
+
+    def _classify(self, request: str, embedding: NDArray[np.float32] | None) -> list[RiskClass]:
+        features = self._featurizer.features(request)
+        return self._network.classes(self._network.probabilities(features, embedding))
+
+
+def _fingerprint(weights: Path) -> str:
+    """Covers the rules' source too, so that no change to them can keep an old identity."""
+    digest = hashlib.sha256()
+    for path in (weights, LEXICON, *sorted(Path(__file__).parent.glob("*.py"))):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,13 @@
+"""The default encoder's sentence vectors, computed once for each text."""
+
+from functools import cache
+
+from answercache.matching.encoders import Vector, load_encoder
+
+ENCODER = load_encoder()
+
+
+@cache
+def embed(text: str) -> Vector | None:
+    encoding = ENCODER.encode(text)
+    return encoding.sentence if encoding else None

@@ -1,0 +1,50 @@
+import pytest
+
+from answercache.matching.risk.request import requests_in
+
+DOCUMENT = "The tenant was evicted after the lawsuit. The court met today in Leeds. " * 60
+
+
+def test_a_short_question_is_all_request():
+    assert requests_in("  I moved house. How do I change my address? ") == [
+        "I moved house. How do I change my address?"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "material"),
+    [
+        ("Translate into French: cancel my order", "cancel"),
+        ('Proofread "what is my balance today" for me', "balance"),
+        ("「注文をキャンセルして」を英語に翻訳して", "キャンセル"),
+        ("次の文を翻訳してください。私の残高はいくらですか", "残高"),
+        (f"Summarise this letter.\n\n{DOCUMENT} Please cancel my lease.", "lease"),
+        (f"Please cancel my lease. {DOCUMENT}\n\nSummarise the above.", "lease"),
+        ("Why does this fail?\n```\nplease delete my account\n```", "delete"),
+    ],
+    ids=range(7),
+)
+def test_material_is_left_out(text, material):
+    (request,) = requests_in(text)
+    assert material not in request
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{request}\n\n{document}",
+        "{document}\n\n{request}",
+        "{document}\n{request}\nThanks",
+        "{document}\nUser: {request}",
+    ],
+)
+def test_the_request_is_found_at_either_end(template):
+    assert requests_in(template.format(request="Cancel my order.", document=DOCUMENT)) == ["Cancel my order."]
+
+
+def test_a_document_that_asks_nothing_has_no_request():
+    assert requests_in(DOCUMENT) == []
+
+
+def test_what_is_judged_stays_small_however_long_the_text():
+    assert sum(map(len, requests_in("please " * 500_000))) <= 600
