@@ -1,12 +1,13 @@
 """`answercache eval`."""
 
+import sys
 import time
 from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, given
+from answercache.cli.common import AsJson, given, printable
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 app = typer.Typer(
@@ -143,6 +144,8 @@ def trace(
     policy = given(ttl_seconds=ttl_seconds, min_confidence=min_confidence)
     replayed = replay(Models.load(load_settings()), log.requests, capacities, evictions, policy, track)
     result = summarise(log, replayed, capacities)
+    for warning in result.warnings:
+        print(f"answercache: warning: {printable(warning)}", file=sys.stderr)
     checks = check_limits(
         result,
         max_wrong_hit_share=max_wrong_hit_share,

@@ -5,7 +5,7 @@ import pytest
 from answercache.contract.errors import Invalid
 from answercache.evaluation.trace.log import read_log
 from answercache.evaluation.trace.replay import default_capacities, replay
-from answercache.evaluation.trace.splits import WHOLE_KEY, key_splits
+from answercache.evaluation.trace.splits import WHOLE_KEY, key_splits, respellings
 from answercache.evaluation.trace.summary import summarise
 from tests.support.driver import PARAPHRASE, QUESTION, key
 
@@ -54,6 +54,7 @@ def test_nested_and_flat_logs_read_alike(read):
         ({"key": {"tennant": "acme"}}, "line 2: key.tennant"),
         ({"usage": {"input_tokens": -1}}, "line 2: input_tokens must be"),
         ({"usage": 5}, "line 2: usage must be an object"),
+        ({"query": [{"role": "system", "content": "Be brief."}]}, "line 2: messages must end"),
         ({"risk": ["odd"]}, "line 2: risk"),
     ],
 )
@@ -110,3 +111,21 @@ def test_the_field_that_splits_the_most_repeats_comes_first(read):
     both = [{"query": "Who?", "principal": each, "prompt_version": each} for each in "xy"]
     splits = key_splits(read([*versions, *users, *users, *both]).requests)
     assert list(splits.items()) == [("principal", 2), ("prompt_version", 1), (WHOLE_KEY, 4)]
+
+
+def test_a_name_spelt_two_ways_is_pointed_out(read):
+    log = read([{"query": "Why?", "tenant": tenant} for tenant in ("acme", "ACME.", "globex")])
+    assert respellings(log.requests) == ["tenant is written as 'ACME.' and as 'acme', which share no answers"]
+
+
+def test_a_chat_is_a_repeat_only_with_the_same_history_and_attachments(run):
+    def chat(topic, content="How does it work?"):
+        turns = [("system", f"You explain {topic}."), ("user", content), ("assistant", "Like this.")]
+        return {"messages": [{"role": role, "content": content} for role, content in turns]}
+
+    def with_picture(name):
+        return chat("kettles", [{"type": "text", "text": "How does it work?"}, {"image_url": name}])
+
+    as_parts = chat("kettles", [{"type": "text", "text": "How does it work?"}])
+    result = run([chat("kettles"), chat("toasters"), as_parts, with_picture("a.png"), with_picture("b.png")])
+    assert (result.hits, result.stale_hit_share) == (1, 0)

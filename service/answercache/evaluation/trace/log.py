@@ -27,7 +27,7 @@ STRUCTURED_FIELDS = ("output_schema", "params", "context")
 _UNSTATED = "default"
 _BYTES_PER_TOKEN = 4
 _OPTIONAL = {
-    "time": ("timestamp", "ts", "created_at", "datetime", "date"),
+    "time": ("timestamp", "ts", "created_at", "datetime"),
     "answer": ("response", "completion", "output"),
     "answer_id": (),
     "key": (),
@@ -46,7 +46,7 @@ _OPTIONAL = {
     "cost_usd": ("cost", "usage.cost_usd"),
 }
 COLUMNS = (
-    Column("query", ("question", "prompt", "text")),
+    Column("query", ("question", "prompt", "text", "messages")),
     *(Column(name, aliases, required=False) for name, aliases in _OPTIONAL.items()),
 )
 
@@ -59,8 +59,9 @@ class LoggedRequest:
     query: str
     risk: list[RiskClass] | None
     usage: Usage
-    # Equal for two requests that have the same answer: the log's `answer_id`, or else a hash of its answer.
+    # Equal for two requests that have the same answer, however each was worded.
     answer_id: str | None
+    answer_digest: str | None
     answer_excerpt: str | None
 
     @property
@@ -71,7 +72,6 @@ class LoggedRequest:
 @dataclass
 class Log:
     requests: list[LoggedRequest] = field(default_factory=list)
-    has_answer_ids: bool = False
     estimated_usage: int = 0
     ignored_columns: set[str] = field(default_factory=set)
 
@@ -80,6 +80,8 @@ def read_log(path: Path, names: Mapping[str, str] | None = None, *, prices_at: f
     """In the order of time, or of the file when it has no times."""
     log = Log()
     for row in read_rows(path, COLUMNS, names):
+        if isinstance(row.values["query"], list):
+            _unfold_chat(row)
         answer = _answer(row)
         query = row.text("query") or ""
         key = _key(row)
@@ -91,17 +93,40 @@ def read_log(path: Path, names: Mapping[str, str] | None = None, *, prices_at: f
             query=query,
             risk=_parse(row, Question, {"key": key, "query": query, "risk": _names(row, "risk")}).risk,
             usage=usage,
-            answer_id=row.text("answer_id") or (answer and hashlib.sha256(answer.encode()).hexdigest()[:16]),
+            answer_id=row.text("answer_id"),
+            answer_digest=answer and _digest(answer),
             answer_excerpt=answer and excerpt(answer),
         )
         if log.requests and (request.time is None) != (log.requests[0].time is None):
             raise row.fault("some rows have a time and some have none, so their order is unknown")
         log.requests.append(request)
-        log.has_answer_ids |= "answer_id" in row.values
         log.estimated_usage += estimated
         log.ignored_columns.update(row.others)
     log.requests.sort(key=lambda request: request.time or 0)
     return log
+
+
+def _unfold_chat(row: Row) -> None:
+    """The last user message is the question and a reply to it the answer. All before it belongs to the key."""
+    match row.values["query"]:
+        case [*earlier, {"role": "user", "content": query}]:
+            pass
+        case [*earlier, {"role": "user", "content": query}, {"role": "assistant", "content": answer}]:
+            row.values.setdefault("answer", answer)
+        case _:
+            raise row.fault("messages must end with a user's message, or with the reply to one")
+    match query:
+        case [{"text": str(text)}]:
+            query = text
+    # Anything but one text, such as a picture, can match only itself.
+    row.values["query"] = query if isinstance(query, str) else "A message with attachments"
+    shaping = [earlier, row.values.get("context"), None if isinstance(query, str) else query]
+    if any(shaping):
+        row.values["context"] = _digest(json.dumps(shaping, sort_keys=True))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:24]
 
 
 def _answer(row: Row) -> str | None:

@@ -1,11 +1,12 @@
 """Which field of the key keeps the most repeated questions apart. No I/O."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from answercache.contract.key import CacheKey
 from answercache.evaluation.trace.log import LoggedRequest
-from answercache.matching.exact import exact_form
+from answercache.matching.exact import exact_form, loose_form
 
 WHOLE_KEY = "the whole key"
 
@@ -31,6 +32,20 @@ def key_splits(requests: Sequence[LoggedRequest]) -> dict[str, int]:
     if (together := as_it_is - distinct(names)) > max(splits.values(), default=0):
         splits[WHOLE_KEY] = together
     return splits
+
+
+def respellings(requests: Sequence[LoggedRequest]) -> list[str]:
+    """Warnings about names that differ only in case, width, spacing or punctuation. To the cache they are not equal."""
+    spellings = defaultdict(set)
+    for key in {id(request.key): request.key for request in requests}.values():
+        for field, value in (dict(key) | dict(key.security_scope)).items():
+            if isinstance(value, str):
+                spellings[field, loose_form(value)].add(value)
+    return [
+        f"{field} is written as {' and as '.join(map(repr, sorted(names)[:3]))}, which share no answers"
+        for (field, _), names in spellings.items()
+        if len(names) > 1
+    ]
 
 
 def _fields(key: CacheKey) -> dict[str, str]:

@@ -10,9 +10,10 @@ from answercache.contract.reasons import Reason
 from answercache.evaluation.accuracy import share
 from answercache.evaluation.trace.log import Log, LoggedRequest
 from answercache.evaluation.trace.replay import EXACT_ONLY, UNBOUNDED, Replay, Served
-from answercache.evaluation.trace.splits import key_splits
+from answercache.evaluation.trace.splits import key_splits, respellings
 
 SAMPLE_SIZE = 20
+_WARNINGS_SHOWN = 10
 
 Outcome = tuple[LoggedRequest, Served]
 
@@ -60,6 +61,7 @@ class TraceResult(Savings):
     timed: bool
     estimated_usage: int
     ignored_columns: list[str]
+    warnings: list[str]
     max_entries: dict[str, int]
     policies: dict[str, Savings]
     best_policy: str | None
@@ -76,13 +78,15 @@ def summarise(log: Log, replay: Replay, capacities: Mapping[str, int]) -> TraceR
     policies = {name: _savings(each) for name, each in outcomes.items()}
     ceiling = outcomes[UNBOUNDED]
     evictions = [name for name in policies if name not in (UNBOUNDED, EXACT_ONLY) and policies[name].tokens_saved]
-    has_answers = any(request.answer_id for request in log.requests)
+    has_ids = any(request.answer_id for request in log.requests)
+    has_answers = any(request.answer_digest for request in log.requests)
     return TraceResult(
         **vars(policies[UNBOUNDED]),
-        checked_by="answer_id" if log.has_answer_ids else "answer" if has_answers else None,
+        checked_by="answer_id" if has_ids else "answer" if has_answers else None,
         timed=log.requests[0].time is not None,
         estimated_usage=log.estimated_usage,
         ignored_columns=sorted(log.ignored_columns),
+        warnings=respellings(log.requests)[:_WARNINGS_SHOWN],
         max_entries=dict(capacities),
         policies=policies,
         best_policy=max(evictions, key=lambda name: policies[name].tokens_saved, default=None),
@@ -96,9 +100,12 @@ def summarise(log: Log, replay: Replay, capacities: Mapping[str, int]) -> TraceR
 
 
 def _answers_differ(request: LoggedRequest, served: Served) -> bool | None:
-    if served.source is None or served.source.answer_id is None or request.answer_id is None:
-        return None
-    return served.source.answer_id != request.answer_id
+    stored = served.source
+    if stored and stored.answer_id and request.answer_id:
+        return stored.answer_id != request.answer_id
+    if stored and stored.answer_digest and request.answer_digest:
+        return stored.answer_digest != request.answer_digest
+    return None
 
 
 def _savings(outcomes: Sequence[Outcome]) -> Savings:
