@@ -13,7 +13,7 @@ _BASELINE_NAMES = {
     "redisvl_default": "RedisVL's default",
     "best_cosine": "Best threshold at our wrong-hit rate",
 }
-_RATE_HEADERS = ("Precision", "Recall", "Wrong-hit rate", "Wrong hits")
+_RATE_HEADERS = ("Precision", "Recall", "Wrong-hit rate", "Right hits", "Wrong hits")
 _GROUPS_SHOWN = 40
 
 
@@ -143,6 +143,7 @@ def _rates_table(title: str, header: str, rules: Mapping[str, Accuracy], note: s
             percent(rule.precision),
             percent(rule.recall),
             percent(rule.false_hit_rate),
+            f"{rule.true_hits:,} of {rule.same_pairs:,}",
             f"{rule.false_hits:,} of {rule.different_pairs:,}",
         )
         for name, rule in rules.items()

@@ -86,12 +86,12 @@ def _policies(result: TraceResult) -> Table:
     for name, savings in result.policies.items():
         ratio = lru and share(savings.tokens_saved, lru.tokens_saved)
         rows.append([name, *_rates(savings), NOT_MEASURED if ratio is None else f"{ratio:.2f}x"])
-    note = f"The eviction policies have room for {sum(result.max_entries.values()):,} entries."
+    note = f"An eviction policy has room for {sum(result.max_entries.values()):,} entries."
     return Table(
         "By policy",
         ("Cache", *_RATE_HEADERS, "Tokens over LRU"),
         rows,
-        f"{note} Of them, {result.best_policy} saves the most tokens." if result.best_policy else "",
+        f"{note} The one that saves the most tokens is {result.best_policy}." if result.best_policy else note,
         bars=[savings.tokens_saved for savings in result.policies.values()],
     )
 

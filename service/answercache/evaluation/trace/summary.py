@@ -77,7 +77,6 @@ def summarise(log: Log, replay: Replay, capacities: Mapping[str, int]) -> TraceR
     outcomes = {name: list(zip(log.requests, served, strict=True)) for name, served in replay.served.items()}
     policies = {name: _savings(each) for name, each in outcomes.items()}
     ceiling = outcomes[UNBOUNDED]
-    evictions = [name for name in policies if name not in (UNBOUNDED, EXACT_ONLY) and policies[name].tokens_saved]
     has_ids = any(request.answer_id for request in log.requests)
     has_answers = any(request.answer_digest for request in log.requests)
     return TraceResult(
@@ -89,7 +88,7 @@ def summarise(log: Log, replay: Replay, capacities: Mapping[str, int]) -> TraceR
         warnings=respellings(log.requests)[:_WARNINGS_SHOWN],
         max_entries=dict(capacities),
         policies=policies,
-        best_policy=max(evictions, key=lambda name: policies[name].tokens_saved, default=None),
+        best_policy=_best_eviction(policies),
         by_language=_grouped(ceiling, replay.languages),
         by_namespace=_grouped(ceiling, (request.key.namespace for request in log.requests)),
         bypassed=_reasons(ceiling, "bypass"),
@@ -97,6 +96,12 @@ def summarise(log: Log, replay: Replay, capacities: Mapping[str, int]) -> TraceR
         key_splits=key_splits([request for request, served in ceiling if served.outcome != "bypass"]),
         sample_hits=_sample(ceiling),
     )
+
+
+def _best_eviction(policies: Mapping[str, Savings]) -> str | None:
+    """None when this log does not tell the policies apart."""
+    saved = {name: each.tokens_saved for name, each in policies.items() if name not in (UNBOUNDED, EXACT_ONLY)}
+    return max(saved, key=saved.__getitem__) if len(set(saved.values())) > 1 else None
 
 
 def _answers_differ(request: LoggedRequest, served: Served) -> bool | None:
