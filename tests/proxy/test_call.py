@@ -127,6 +127,7 @@ def test_a_response_that_the_provider_must_keep_is_replayed_only_if_the_route_sa
         (Chat, {"n": 2}),
         (Chat, {"web_search_options": {}}),
         (Chat, {"logprobs": True}),
+        (Chat, {"messages": [{"role": "user", "content": "a" * 1_000_001}]}),
         (Chat, {"modalities": ["text", "audio"]}),
         (AzureChat, {"data_sources": [{"type": "azure_search"}]}),
         (Responses, {"previous_response_id": "resp_1"}),

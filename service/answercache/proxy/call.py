@@ -24,6 +24,8 @@ KEYED_HEADERS = (
     *("openai-organization", "openai-project", "openai-beta"),
 )
 _SMALL_BODY_BYTES = 64 * 1024
+# In characters. Checking a longer one for risk would hold its request up for longer than a hit is worth.
+_LONGEST_QUESTION = 1_000_000
 
 T = TypeVar("T")
 
@@ -181,6 +183,8 @@ def _take_question(
         template, marker, text = "", "", whole
     if not text.strip() or not _is_storable(text):
         return Uncacheable("no_question")
+    if len(text) > _LONGEST_QUESTION:
+        return Uncacheable("too_long")
     parts[place] = parts[place] | {"text": template + marker}
     # Several lines are a template or a pasted document, where one changed word can be the whole point.
     is_bare = len(text.strip().splitlines()) == 1 and bool(marker) == bool(route.question_after)
