@@ -10,7 +10,7 @@ from fastapi import FastAPI
 from starlette.routing import Route
 
 from answercache import __version__
-from answercache.api import metrics, problems, shutdown
+from answercache.api import console, metrics, problems, shutdown
 from answercache.api.routes import administration, answers, health, invalidations, prefix, records, review, stats
 from answercache.api.routing import Node
 from answercache.bodies import BodyBudget
@@ -78,4 +78,5 @@ def create_app(cache: Cache, show_generated_key: Callable[[str], None] = print) 
     for router in _ROUTERS:
         # `include_router` would add a layer of matching to every request, for prefixes that none of them has.
         app.router.routes.extend(router.routes)
+    console.add_to(app)
     return app

@@ -1,0 +1,54 @@
+// Calls to the service. The key is in session storage, so it lasts as long as the tab and goes nowhere else.
+
+const STORED_KEY = "answercache-key";
+
+export const session = Object.assign(new EventTarget(), {
+  key: () => sessionStorage.getItem(STORED_KEY),
+  begin: (key) => sessionStorage.setItem(STORED_KEY, key),
+  end(reason) {
+    if (!this.key()) return;
+    sessionStorage.removeItem(STORED_KEY);
+    this.dispatchEvent(new CustomEvent("end", { detail: reason }));
+  },
+});
+
+export class Problem extends Error {
+  constructor(status, detail) {
+    super(detail);
+    this.status = status;
+  }
+}
+
+export const get = async (path, query) => (await call("GET", path, { query })).json();
+export const send = async (method, path, body) => (await call(method, path, { body })).json();
+
+export async function call(method, path, { query, body, key = session.key() } = {}) {
+  const response = await fetch(`../v1/${path}?${queryString(query)}`, {
+    method,
+    headers: { Authorization: `Bearer ${key}`, "Content-Type": "application/json" },
+    body: body && JSON.stringify(body),
+    cache: "no-store",
+  }).catch(() => {
+    throw new Problem(0, "The service did not answer. Check that it is running.");
+  });
+  if (response.ok) return response;
+  if (response.status === 401) session.end("That key has expired or was revoked.");
+  const problem = await response.json().catch(() => ({}));
+  throw new Problem(response.status, problem.detail ?? `The reply was ${response.status}.`);
+}
+
+export function queryString(query = {}) {
+  return new URLSearchParams(Object.entries(query).filter(([, value]) => value != null && value !== "")).toString();
+}
+
+/** For `.catch`: these statuses give null, and any other is still an error. */
+export const nullOn = (...statuses) => (error) => {
+  if (statuses.includes(error.status)) return null;
+  throw error;
+};
+
+export async function download(path, query, fileName) {
+  const href = URL.createObjectURL(await (await call("GET", path, { query })).blob());
+  Object.assign(document.createElement("a"), { href, download: fileName }).click();
+  URL.revokeObjectURL(href);
+}

@@ -1,0 +1,105 @@
+// One decision's whole story: what was done and why, the entry behind it, and what became of that.
+
+import { link } from "../address.js";
+import { get, nullOn, send } from "../api.js";
+import { h } from "../dom.js";
+import { count, duration, fullMoment, score, usd, words } from "../format.js";
+import { card, code, facts, itemHead, keyFacts, meter, timeline, verdict } from "../parts/blocks.js";
+import { entryText, eventStep, findEvent, lifeOf, relatedRecords, stateBadge, step } from "../parts/entry.js";
+import { dialog } from "../parts/forms.js";
+import { loaded, toast } from "../parts/states.js";
+import { LAYER_NAMES, MEANINGS, OUTCOMES, PREFIX, PREFIX_HEADLINES, RESPONSE } from "../vocabulary.js";
+
+const FEEDBACK = {
+  correct: "This is recorded beside the hit rate. Nothing is removed.",
+  wrong_match: "These two questions will never match again. After an exact hit, the entry stops being served.",
+  wrong_answer: "The entry stops being served at once. Auditors can still read it.",
+};
+
+export function decisionPage(id) {
+  const story = loaded(async () => {
+    const record = await get(`audit/${id}`);
+    const { entry_id, request_id, namespace } = record;
+    const [entry, ofEntry, ofRequest] = await Promise.all([
+      entry_id && get(`entries/${entry_id}`).catch(nullOn(404)),
+      entry_id && relatedRecords("Other decisions about this entry", { entry_id }, id),
+      request_id && relatedRecords("Other decisions in this request", { request_id }, id),
+    ]);
+    const event = await findEvent(entry?.event_id ?? record.event_id, namespace);
+    return h(
+      ".wide-narrow",
+      h(".stack", summary(record, story.reload), entry && entryCard(record, entry), ofRequest, ofEntry),
+      h(".stack", card("What happened", timeline(history(record, entry, event))), card("Key", facts(keyFacts(record))), card("Record", details(record))),
+    );
+  });
+  return [itemHead("audit", "Audit log", "Decision", id), story];
+}
+
+function summary(record, changed) {
+  const { outcome, reason, layer, similarity, confidence } = record;
+  const { icon, tone, headline } = OUTCOMES[outcome];
+  const served = layer === RESPONSE && (outcome === "hit" || reason === "shadow");
+  const why = reason && [h("code.tag", reason), " ", MEANINGS[reason]];
+  return h(
+    ".card.stack",
+    verdict(icon, tone, (layer === PREFIX && PREFIX_HEADLINES[outcome]) || headline, why),
+    similarity !== null && h(".halves.ruled", meter("Similarity", score(similarity), similarity, "slate"), meter("Confidence", score(confidence), confidence, tone)),
+    served && h(".row.apart.ruled", h("span.soft", "Was this the right answer?"), h(".row", feedbackButtons(record, changed))),
+  );
+}
+
+function feedbackButtons({ decision_id }, changed) {
+  return Object.entries(FEEDBACK).map(([given, consequence]) => {
+    const report = async () => {
+      await send("POST", "feedback", { decision_id, verdict: given });
+      toast("Feedback recorded.");
+      changed();
+      return true;
+    };
+    const confirm = () => {
+      const button = h(given === "correct" ? "button.button.primary" : "button.button.danger", "Report");
+      dialog(`Report: ${words(given).toLowerCase()}`, h("p.soft", consequence), button, report);
+    };
+    return h("button.button", { onclick: confirm }, words(given));
+  });
+}
+
+function entryCard({ outcome }, entry) {
+  const title = { hit: "The entry that was served", miss: "The entry that was turned down" }[outcome] ?? "The entry";
+  return card(title, entryText(entry), { aside: h(".row", stateBadge(entry), h("a", { href: link(`entries/${entry.entry_id}`) }, "Open")) });
+}
+
+function history(record, entry, event) {
+  const title = h("strong", `This decision: ${record.outcome}`);
+  const decision = { ...step(record.decided_at, OUTCOMES[record.outcome].tone, title), current: true };
+  const others = entry ? lifeOf(entry, event) : event ? [eventStep(event)] : [];
+  return [...others, decision].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+}
+
+function details(record) {
+  const ifKnown = (value, format) => (value == null ? null : format(value));
+  const extras = Object.entries(record.detail ?? {}).map(([name, value]) => [words(name), extra(name, value)]);
+  return facts({
+    Time: fullMoment(record.decided_at),
+    Layer: LAYER_NAMES[record.layer],
+    Took: ifKnown(record.latency_ms, duration),
+    "Input tokens": ifKnown(record.input_tokens, count),
+    "Output tokens": ifKnown(record.output_tokens, count),
+    "Cache reads": ifKnown(record.cache_read_tokens, count),
+    "Cache writes": ifKnown(record.cache_write_tokens, count),
+    Cost: ifKnown(record.cost_usd, usd),
+    Saved: ifKnown(record.saved_usd, usd),
+    "First token": ifKnown(record.ttft_ms, duration),
+    Retention: record.retention,
+    "Prefix hash": code(record.prefix_hash),
+    "Request id": code(record.request_id),
+    "Actor hash": code(record.actor_hash),
+    "API key": code(record.api_key_id),
+    ...Object.fromEntries(extras),
+  });
+}
+
+function extra(name, value) {
+  if (name === "decision_id") return h("a", { href: link(`audit/${value}`) }, code(value));
+  return code(typeof value === "string" ? value : JSON.stringify(value));
+}

@@ -1,0 +1,71 @@
+// What the API's codes mean, in words and in colour. A code that is missing here is shown as it is.
+
+export const RESPONSE = "APPLICATION_RESPONSE_CACHE";
+export const PREFIX = "PROVIDER_PREFIX_CACHE";
+export const LAYER_NAMES = { [RESPONSE]: "Response", [PREFIX]: "Prefix" };
+
+export const OUTCOMES = {
+  hit: { tone: "green", icon: "check", headline: "Served from the cache" },
+  miss: { tone: "slate", icon: "arrow", headline: "Missed, so the model was needed" },
+  bypass: { tone: "amber", icon: "shield", headline: "Bypassed the cache" },
+  stored: { tone: "blue", icon: "entries", headline: "Stored an answer" },
+  refused: { tone: "rose", icon: "cross", headline: "Refused to store an answer" },
+  invalidated: { tone: "red", icon: "bin", headline: "Removed an entry" },
+  feedback: { tone: "violet", icon: "reviews", headline: "Took feedback" },
+  changed: { tone: "slate", icon: "audit", headline: "Recorded a change" },
+  planned: { tone: "violet", icon: "audit", headline: "Planned a request for the provider’s prefix cache" },
+};
+
+export const PREFIX_HEADLINES = {
+  hit: "The provider read a cached prefix",
+  miss: "The provider read no cached prefix",
+};
+
+export const STATE_TONES = {
+  live: "green",
+  expired: "slate",
+  replaced: "slate",
+  evicted: "slate",
+  invalidated: "red",
+  reported_wrong: "amber",
+};
+
+export const MEANINGS = {
+  exact: "The text is identical to the stored question’s.",
+  semantic: "The wording differs, but both questions have the same answer.",
+  no_candidate: "The stored questions are not close enough to consider.",
+  not_equivalent: "The questions are similar, but not surely the same.",
+  negation_mismatch: "One question negates or reverses the other.",
+  number_mismatch: "The questions have different numbers or units.",
+  date_mismatch: "The questions are about different dates or times.",
+  literal_mismatch: "Quoted text, code or an identifier differs.",
+  name_mismatch: "The questions name different people, places or things.",
+  role_mismatch: "The same words play different roles, such as from and to.",
+  language_mismatch: "The questions are in different languages.",
+  intent_mismatch: "The questions ask for different things about one subject.",
+  matcher_failed: "The matcher failed, which always counts as a miss.",
+  expired: "The matching entry had passed its lifetime.",
+  too_old: "The matching entry was older than the request allowed.",
+  invalidated: "An invalidation removed the entry.",
+  reported_wrong: "Feedback had reported this answer or this match as wrong.",
+  fill_in_progress: "Another caller was already generating this answer.",
+  shadow: "This would have been a hit, but the namespace is in shadow mode.",
+  high_stakes: "A wrong answer could do real harm, and no contract allows caching it.",
+  authorization_sensitive: "The answer depends on who may do what, and no contract allows caching it.",
+  freshness_sensitive: "The answer changes quickly, and no contract allows caching it.",
+  personalized: "The answer is about the asker, and no contract allows caching it.",
+  action_producing: "The request does something, so it must reach the model.",
+  contains_secret: "The question seems to carry a credential or a card number.",
+  disabled: "The namespace is turned off.",
+  invalidated_during_generation: "A matching invalidation arrived while the answer was being generated.",
+  settling: "Generation began just after its sources changed, which the retriever may not have seen.",
+  superseded: "A newer answer was already stored.",
+  lease_expired: "The lease had run out.",
+  lease_invalid: "The lease was for another key or question.",
+  generated_too_long_ago: "Invalidations from that long ago are no longer on record.",
+  new: "No live entry had this question.",
+  replaced: "It took the place of an earlier answer to the same question.",
+  wrong_match: "The two questions were reported as different, and will never match again.",
+  wrong_answer: "The answer was reported as wrong, and is no longer served.",
+  correct: "The answer was confirmed.",
+};
