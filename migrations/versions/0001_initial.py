@@ -223,7 +223,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("namespace", "prefix", name="pk_prefix_uses"),
         sqlite_with_rowid=False,
     )
-    op.create_index("ix_prefix_uses_unread", "prefix_uses", ["written_at"], **_where("NOT was_read"))
+    op.create_index("ix_prefix_uses_unread", "prefix_uses", ["tenant"], **_where("NOT was_read"))
     op.create_table(
         "provider_caches",
         sa.Column("namespace", CODE, nullable=False),

@@ -62,28 +62,28 @@ class ResponseStats(Reply):
     outcomes: dict[str, int]
     reasons: dict[str, dict[str, int]] = Field(description="By outcome.")
     latency_ms: dict[str, Percentiles] = Field(description="Of lookups, by outcome.")
-    saved_input_tokens: int
-    saved_output_tokens: int
-    saved_usd: float = Field(description="What the answers that hits reused had cost to generate.")
-    unpriced_hits: int = Field(description="Hits whose saving is unknown, and so is not in `saved_usd`.")
-    cost_usd: float = Field(description="What the answers sent to be stored cost to generate.")
-    unpriced_answers: int = Field(description="Answers whose cost is unknown, and so is not in `cost_usd`.")
+    saved_input_tokens: int = 0
+    saved_output_tokens: int = 0
+    saved_usd: float = Field(default=0, description="What the answers that hits reused had cost to generate.")
+    unpriced_hits: int = Field(default=0, description="Hits whose saving is unknown, and so is not in `saved_usd`.")
+    cost_usd: float = Field(default=0, description="What the answers sent to be stored cost to generate.")
+    unpriced_answers: int = Field(default=0, description="Answers whose cost is unknown, and so is not in `cost_usd`.")
 
 
 class PrefixUsage(Reply):
-    requests: int = Field(description="Usage reports.")
+    requests: int = Field(default=0, description="Usage reports.")
     hit_rate: float | None = Field(description="The share of requests that read any cached token.")
     token_hit_rate: float | None = Field(description="The share of input tokens that were read from the cache.")
     ttft_ms: Percentiles | None = Field(description="Time to first token.")
-    input_tokens: int = Field(description="Cached ones included.")
-    output_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    read_cost_usd: float
-    write_cost_usd: float
-    cost_usd: float = Field(description="What the requests cost in all.")
-    saved_usd: float = Field(description="Net: negative when writes cost more than reads saved.")
-    unpriced_requests: int = Field(description="Requests of unknown price, which are in none of the costs.")
+    input_tokens: int = Field(default=0, description="Cached ones included.")
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    read_cost_usd: float = 0
+    write_cost_usd: float = 0
+    cost_usd: float = Field(default=0, description="What the requests cost in all.")
+    saved_usd: float = Field(default=0, description="Net: negative when writes cost more than reads saved.")
+    unpriced_requests: int = Field(default=0, description="Requests of unknown price, which are in none of the costs.")
 
 
 class PrefixStats(PrefixUsage):

@@ -65,7 +65,8 @@ def unread(
     """Their count, tokens and cost, and the largest. Those with a report between two ids are left to the caller."""
     used = select(audit.c.prefix).where(*_USED_THE_CACHE, *ids_between(*unless_used), *reach.conditions(audit))
     conditions: list[Any] = [
-        text("NOT was_read"),
+        # Only a tenant's few rows are quicker to find by the index, which SQLite uses if the test is spelt its way.
+        text("NOT was_read" if reach.tenants else "was_read = false"),
         prefix_uses.c.written_at >= since,
         prefix_uses.c.written_at < until,
         prefix_uses.c.prefix.not_in(used),

@@ -336,6 +336,6 @@ prefix_uses = Table(
     required("write_tokens", BigInteger),
     optional("write_cost_usd", Double),
     optional("written_at", Double),
-    partial_index("ix_prefix_uses_unread", "written_at", where="NOT was_read"),
+    partial_index("ix_prefix_uses_unread", "tenant", where="NOT was_read"),
     sqlite_with_rowid=False,
 )

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
-from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from answercache.cache.audit_log import DECISION
 from answercache.cache.ids import first_id_at
 from answercache.cache.stats.periods import Stretch, cover
-from answercache.cache.stats.tally import Tally, count, merge
+from answercache.cache.stats.tally import Tally
 from answercache.contract.errors import Invalid
 from answercache.providers.facts import Facts
 from answercache.storage import stats
@@ -43,13 +42,13 @@ def gather(
         if isinstance(piece, range):
             for start, namespace, tenant, model, encoded in stats.tally_rows(connection, selection, grain, piece):
                 if (key := group_of(start, namespace, tenant, model)) in groups:
-                    merge(groups[key], from_json(encoded))
+                    groups[key].merge(Tally.decode(encoded))
                 else:
-                    open_group(key, from_json(encoded))
+                    open_group(key, Tally.decode(encoded))
         else:
             for record in stats.records(connection, selection, *id_range(piece)):
                 key = group_of(record.decided_at, record.namespace, record.tenant or "", record.model_ref or "")
-                count(groups.get(key) or open_group(key, {}), record, facts)
+                (groups.get(key) or open_group(key, Tally.empty())).add_record(record, facts)
     return groups
 
 

@@ -64,7 +64,7 @@ def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = Tru
         since=moment(wanted.since),
         until=query.until or moment(now),
         group_by=query.group_by,
-        layers=layers(total.get(None, {})),
+        layers=layers(total.get(None, Tally.empty())),
         unread_prefixes=unread,
         groups=[_group(key, groups[key], names) for key in sorted(groups) if key.tenant <= (last_tenant or key.tenant)],
         next=last_tenant,
@@ -121,8 +121,7 @@ def _groups(
 
     grain = _grain(selection.reach, list(query.group_by))
     groups = gather(connection, facts, selection, wanted, available, grain, group_of, MAX_GROUPS)
-    # Changes of policy and of keys are records of neither layer.
-    return {key: tally for key, tally in groups.items() if tally.keys() != {"records"}}
+    return {key: tally for key, tally in groups.items() if tally.of_any_layer}
 
 
 def _group(key: _Key, tally: Tally, tenant_names: Mapping[str, str]) -> Group:

@@ -5,10 +5,9 @@ nodes may write them at once with no lock, in transactions too small to hold up 
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-
-from pydantic_core import to_json
 
 from answercache.cache.audit_log import DECISION
 from answercache.cache.ids import first_id_at
@@ -16,7 +15,7 @@ from answercache.cache.runtime import Cache
 from answercache.cache.stats import prefixes
 from answercache.cache.stats.gather import gather, id_range
 from answercache.cache.stats.periods import DAY, HOUR, MINUTE, MINUTES_KEPT_FOR, SPANS, Stretch, ceiling, floor, tallied
-from answercache.cache.stats.tally import Tally, merge, record_count
+from answercache.cache.stats.tally import Tally
 from answercache.cache.sweep import drop_in_batches
 from answercache.cache.writer import BATCH, PAUSE_SECONDS
 from answercache.storage import retention, stats
@@ -83,14 +82,14 @@ def _finest_group(_: float, namespace: str, tenant: str, model: str) -> tuple[st
 
 
 def _at_every_grain(finest: dict[tuple[str, str, str], Tally], span: int, start: int) -> list[TallyRow]:
-    by_model: dict[tuple[str, str, str], Tally] = {}
-    total: dict[tuple[str, str, str], Tally] = {}
+    by_model: dict[tuple[str, str, str], Tally] = defaultdict(Tally.empty)
+    total: dict[tuple[str, str, str], Tally] = defaultdict(Tally.empty)
     for (_, namespace, model), tally in finest.items():
-        merge(by_model.setdefault(("", namespace, model), {}), tally)
+        by_model["", namespace, model].merge(tally)
     for tally in by_model.values():
-        merge(total.setdefault(("", "", ""), {}), tally)
+        total["", "", ""].merge(tally)
     return [
-        TallyRow(grain.value, span, start, *key, record_count(tally), to_json(tally).decode())
+        TallyRow(grain.value, span, start, *key, tally.records, tally.encode())
         for grain, groups in ((Grain.TENANT, finest), (Grain.NAMESPACE_AND_MODEL, by_model), (Grain.TOTAL, total))
         for key, tally in sorted(groups.items())
     ]

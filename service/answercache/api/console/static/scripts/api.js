@@ -42,10 +42,12 @@ export function queryString(query = {}) {
 }
 
 /** For `.catch`: these statuses give null, and any other is still an error. */
-export const nullOn = (...statuses) => (error) => {
-  if (statuses.includes(error.status)) return null;
-  throw error;
-};
+export const nullOn =
+  (...statuses) =>
+  (error) => {
+    if (statuses.includes(error.status)) return null;
+    throw error;
+  };
 
 export async function download(path, query, fileName) {
   const href = URL.createObjectURL(await (await call("GET", path, { query })).blob());

@@ -11,6 +11,7 @@ const dates = (options) => {
 const dollars = { style: "currency", currency: "USD" };
 const cents = numbers(dollars);
 const fractionsOfCents = numbers({ ...dollars, maximumSignificantDigits: 2 });
+const roundDollars = numbers({ ...dollars, notation: "compact", maximumSignificantDigits: 3 });
 const twoDigits = numbers({ maximumSignificantDigits: 2 });
 
 export const count = orNone(numbers());
@@ -19,7 +20,7 @@ export const percent = orNone(numbers({ style: "percent", minimumFractionDigits:
 export const smallPercent = orNone(numbers({ style: "percent", maximumSignificantDigits: 2 }));
 export const score = orNone((value) => value.toFixed(3));
 export const usd = orNone((value) => (value && Math.abs(value) < 0.1 ? fractionsOfCents : cents)(value));
-export const compactUsd = numbers({ ...dollars, notation: "compact", maximumSignificantDigits: 3 });
+export const compactUsd = (value) => (Number.isInteger(value) ? roundDollars : usd)(value);
 export const duration = orNone((ms) => (ms < 995 ? `${twoDigits(ms)} ms` : `${twoDigits(ms / 1000)} s`));
 
 export const day = dates({ month: "short", day: "numeric" });
@@ -27,7 +28,12 @@ export const clock = dates({ hour: "2-digit", minute: "2-digit" });
 export const moment = dates({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit" });
 export const fullMoment = orNone((time) => `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`);
 
-const UNITS = [["day", 86_400], ["hour", 3_600], ["minute", 60], ["second", 1]];
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3_600],
+  ["minute", 60],
+  ["second", 1],
+];
 const relativeTime = new Intl.RelativeTimeFormat("en", { style: "narrow" });
 
 export function fromNow(time) {

@@ -3,12 +3,23 @@
 import { link } from "../address.js";
 import { get, nullOn, send } from "../api.js";
 import { h } from "../dom.js";
-import { count, duration, fullMoment, score, usd, words } from "../format.js";
-import { card, code, facts, itemHead, keyFacts, meter, timeline, verdict } from "../parts/blocks.js";
+import { count, duration, fullMoment, usd, words } from "../format.js";
+import {
+  card,
+  code,
+  facts,
+  identifier,
+  itemHead,
+  keyFacts,
+  reasonInWords,
+  scoreMeters,
+  timeline,
+  verdict,
+} from "../parts/blocks.js";
 import { entryText, eventStep, findEvent, lifeOf, relatedRecords, stateBadge, step } from "../parts/entry.js";
 import { dialog } from "../parts/forms.js";
 import { loaded, toast } from "../parts/states.js";
-import { LAYER_NAMES, MEANINGS, OUTCOMES, PREFIX, PREFIX_HEADLINES, RESPONSE } from "../vocabulary.js";
+import { LAYER_NAMES, OUTCOMES, PREFIX, PREFIX_HEADLINES, RESPONSE } from "../vocabulary.js";
 
 const FEEDBACK = {
   correct: "This is recorded beside the hit rate. Nothing is removed.",
@@ -29,22 +40,27 @@ export function decisionPage(id) {
     return h(
       ".wide-narrow",
       h(".stack", summary(record, story.reload), entry && entryCard(record, entry), ofRequest, ofEntry),
-      h(".stack", card("What happened", timeline(history(record, entry, event))), card("Key", facts(keyFacts(record))), card("Record", details(record))),
+      h(
+        ".stack",
+        card("What happened", timeline(history(record, entry, event))),
+        card("Key", facts(keyFacts(record))),
+        card("Record", details(record)),
+      ),
     );
   });
   return [itemHead("audit", "Audit log", "Decision", id), story];
 }
 
 function summary(record, changed) {
-  const { outcome, reason, layer, similarity, confidence } = record;
+  const { outcome, reason, layer, similarity } = record;
   const { icon, tone, headline } = OUTCOMES[outcome];
   const served = layer === RESPONSE && (outcome === "hit" || reason === "shadow");
-  const why = reason && [h("code.tag", reason), " ", MEANINGS[reason]];
   return h(
     ".card.stack",
-    verdict(icon, tone, (layer === PREFIX && PREFIX_HEADLINES[outcome]) || headline, why),
-    similarity !== null && h(".halves.ruled", meter("Similarity", score(similarity), similarity, "slate"), meter("Confidence", score(confidence), confidence, tone)),
-    served && h(".row.apart.ruled", h("span.soft", "Was this the right answer?"), h(".row", feedbackButtons(record, changed))),
+    verdict(icon, tone, (layer === PREFIX && PREFIX_HEADLINES[outcome]) || headline, reasonInWords(reason)),
+    similarity !== null && scoreMeters(record, tone),
+    served &&
+      h(".row.apart.ruled", h("span.soft", "Was this the right answer?"), h(".row", feedbackButtons(record, changed))),
   );
 }
 
@@ -66,7 +82,9 @@ function feedbackButtons({ decision_id }, changed) {
 
 function entryCard({ outcome }, entry) {
   const title = { hit: "The entry that was served", miss: "The entry that was turned down" }[outcome] ?? "The entry";
-  return card(title, entryText(entry), { aside: h(".row", stateBadge(entry), h("a", { href: link(`entries/${entry.entry_id}`) }, "Open")) });
+  return card(title, entryText(entry), {
+    aside: h(".row", stateBadge(entry), h("a", { href: link(`entries/${entry.entry_id}`) }, "Open")),
+  });
 }
 
 function history(record, entry, event) {
@@ -78,7 +96,7 @@ function history(record, entry, event) {
 
 function details(record) {
   const ifKnown = (value, format) => (value == null ? null : format(value));
-  const extras = Object.entries(record.detail ?? {}).map(([name, value]) => [words(name), extra(name, value)]);
+  const extras = Object.entries(record.detail ?? {}).map(([name, value]) => [extraLabel(name), extra(name, value)]);
   return facts({
     Time: fullMoment(record.decided_at),
     Layer: LAYER_NAMES[record.layer],
@@ -91,15 +109,19 @@ function details(record) {
     Saved: ifKnown(record.saved_usd, usd),
     "First token": ifKnown(record.ttft_ms, duration),
     Retention: record.retention,
-    "Prefix hash": code(record.prefix_hash),
+    "Prefix hash": identifier(record.prefix_hash),
     "Request id": code(record.request_id),
-    "Actor hash": code(record.actor_hash),
-    "API key": code(record.api_key_id),
+    "Actor hash": identifier(record.actor_hash),
+    "API key": identifier(record.api_key_id),
     ...Object.fromEntries(extras),
   });
 }
 
+const extraLabel = (name) => (name === "saved_ms" ? "Time saved" : words(name.replace(/_usd$/, "")));
+
 function extra(name, value) {
-  if (name === "decision_id") return h("a", { href: link(`audit/${value}`) }, code(value));
+  if (name === "decision_id") return h("a", { href: link(`audit/${value}`) }, identifier(value));
+  if (typeof value === "number" && name.endsWith("_ms")) return duration(value);
+  if (typeof value === "number" && name.endsWith("_usd")) return usd(value);
   return code(typeof value === "string" ? value : JSON.stringify(value));
 }

@@ -23,9 +23,18 @@ const COLUMNS = [
 export function entriesPage() {
   const results = loaded(entries);
   const invalidate = () => invalidateMany(current().filters, results.reload);
-  const removed = h("input", { type: "checkbox", name: "include_removed", value: "true", checked: "include_removed" in current().filters });
+  const removed = h("input", {
+    type: "checkbox",
+    name: "include_removed",
+    value: "true",
+    checked: "include_removed" in current().filters,
+  });
   return [
-    pageHead("Entries", "The answers that are stored, newest first.", h("button.button", { onclick: invalidate }, icon("bin"), "Invalidate…")),
+    pageHead(
+      "Entries",
+      "The answers that are stored, newest first.",
+      h("button.button", { onclick: invalidate }, icon("bin"), "Invalidate…"),
+    ),
     filterBar(results, [
       namespaceFilter(),
       textFilter("Tenant", "tenant"),
@@ -41,10 +50,17 @@ export function entriesPage() {
 async function entries() {
   const { filters } = current();
   const list = table(COLUMNS);
-  const footer = await paged("entries", { ...filters, limit: 50 }, list.add, (shown) => counted(shown, "entry", "entries"));
+  const footer = await paged("entries", { ...filters, limit: 50 }, list.add, (shown) =>
+    counted(shown, "entry", "entries"),
+  );
   if (footer) return h(".card.flush", list, footer);
-  if (Object.keys(filters).length) return empty("search", "No entries match", "Names must be whole, and in the same letter case.");
-  return empty("entries", "Nothing is stored", ["Store an answer after a miss, or load an FAQ with ", code("answercache import"), "."]);
+  if (Object.keys(filters).length)
+    return empty("search", "No entries match", "Names must be whole, and in the same letter case.");
+  return empty("entries", "Nothing is stored", [
+    "Store an answer after a miss, or load an FAQ with ",
+    code("answercache import"),
+    ".",
+  ]);
 }
 
 function texts({ entry_id, query, answer }) {

@@ -8,12 +8,19 @@ import { table } from "../parts/table.js";
 const UNREAD_LISTED = 5;
 
 export function prefixSection({ total, periods, series }, unread) {
-  const head = h(".section-head", h("h2", "Provider prefix cache"), h("p.soft", "The provider reuses its work on a prompt’s start, and the answer is new."));
+  const head = h(
+    ".section-head",
+    h("h2", "Provider prefix cache"),
+    h("p.soft", "The provider reuses its work on a prompt’s start, and the answer is new."),
+  );
   if (!total.requests) {
     const advice = ["Send requests through the proxy, or report their usage to ", code("/v1/prefix/usage"), "."];
     return h("section.stack", head, empty("entries", "No provider usage in this period", advice));
   }
-  const ttft = [["p50", "violet"], ["p95", "rose"]].map(([name, tone]) => series(name, tone, (it) => it.ttft_ms?.[name], null));
+  const ttft = [
+    ["p50", "violet"],
+    ["p95", "rose"],
+  ].map(([name, tone]) => series(name, tone, (it) => it.ttft_ms?.[name], null));
   const savings = [series("Saved on reads, less the extra cost of writes", "violet", (it) => it.saved_usd)];
   return h(
     "section.stack",
@@ -21,8 +28,14 @@ export function prefixSection({ total, periods, series }, unread) {
     headlineFigures(total),
     h(
       ".halves",
-      card("Time to first token", chart({ label: "Time to first token", periods, series: ttft, format: duration, lines: true })),
-      card("Net savings", chart({ label: "Prefix cache savings", periods, series: savings, format: usd, axisFormat: compactUsd })),
+      card(
+        "Time to first token",
+        chart({ label: "Time to first token", periods, series: ttft, format: duration, lines: true }),
+      ),
+      card(
+        "Net savings",
+        chart({ label: "Prefix cache savings", periods, series: savings, format: usd, axisFormat: compactUsd }),
+      ),
     ),
     card("By retention", retentionTable(total.by_retention), { flush: true }),
     unread.count > 0 && unreadPrefixes(unread),
@@ -30,14 +43,27 @@ export function prefixSection({ total, periods, series }, unread) {
 }
 
 /** An amount that rests on no priced request is unknown, not zero. */
-const money = (usage, name) => h(usage[name] < 0 ? "span.loss" : "span", usd(usage.unpriced_requests < usage.requests ? usage[name] : null));
+const money = (usage, name) =>
+  h(usage[name] < 0 ? "span.loss" : "span", usd(usage.unpriced_requests < usage.requests ? usage[name] : null));
 
 function headlineFigures(total) {
   const unpriced = total.unpriced_requests ? ` · ${count(total.unpriced_requests)} unpriced` : "";
   return tiles(
-    ["Token hit rate", percent(total.token_hit_rate), `${compact(total.cache_read_tokens)} of ${compact(total.input_tokens)} input tokens`],
-    ["Median first token", duration(total.ttft_ms?.p50), total.ttft_ms ? `p95 ${duration(total.ttft_ms.p95)}` : "Not reported"],
-    ["Spent", money(total, "cost_usd"), ["Reads ", money(total, "read_cost_usd"), " · writes ", money(total, "write_cost_usd")]],
+    [
+      "Token hit rate",
+      percent(total.token_hit_rate),
+      `${compact(total.cache_read_tokens)} of ${compact(total.input_tokens)} input tokens`,
+    ],
+    [
+      "Median first token",
+      duration(total.ttft_ms?.p50),
+      total.ttft_ms ? `p95 ${duration(total.ttft_ms.p95)}` : "Not reported",
+    ],
+    [
+      "Spent",
+      money(total, "cost_usd"),
+      ["Reads ", money(total, "read_cost_usd"), " · writes ", money(total, "write_cost_usd")],
+    ],
     ["Net saved", money(total, "saved_usd"), `${counted(total.requests, "request")}${unpriced}`],
   );
 }
@@ -54,7 +80,10 @@ function retentionTable(byRetention) {
     ["Writes", (it) => money(it, "write_cost_usd"), "number"],
     ["Net saved", (it) => money(it, "saved_usd"), "number"],
   ];
-  return table(columns, Object.entries(byRetention).map(([retention, usage]) => ({ retention, ...usage })));
+  return table(
+    columns,
+    Object.entries(byRetention).map(([retention, usage]) => ({ retention, ...usage })),
+  );
 }
 
 function unreadPrefixes(unread) {

@@ -10,18 +10,34 @@ const REASONS_LISTED = 7;
 
 export function responseSection(layer) {
   const { total, periods, series } = layer;
-  const latency = (outcome, percentile, tone) => series(`${words(outcome)} ${percentile}`, tone, (it) => it.latency_ms[outcome]?.[percentile], null);
-  const latencies = [latency("hit", "p50", "green"), latency("hit", "p95", "mint"), latency("miss", "p50", "blue"), latency("miss", "p95", "slate")];
+  const latency = (outcome, percentile, tone) =>
+    series(`${words(outcome)} ${percentile}`, tone, (it) => it.latency_ms[outcome]?.[percentile], null);
+  const latencies = [
+    latency("hit", "p50", "green"),
+    latency("hit", "p95", "mint"),
+    latency("miss", "p50", "blue"),
+    latency("miss", "p95", "slate"),
+  ];
   const savings = [series("Model calls avoided", "green", (it) => it.saved_usd)];
   return h(
     "section.stack",
-    h(".section-head", h("h2", "Response cache"), h("p.soft", "A finished answer is reused, and the model is not called.")),
+    h(
+      ".section-head",
+      h("h2", "Response cache"),
+      h("p.soft", "A finished answer is reused, and the model is not called."),
+    ),
     headlineFigures(total),
     h(".wide-narrow", lookupsCard(layer), card("Why lookups did not hit", reasonMeters(total))),
     h(
       ".halves",
-      card("Lookup latency", chart({ label: "Lookup latency", periods, series: latencies, format: duration, lines: true })),
-      card("Net savings", chart({ label: "Response cache savings", periods, series: savings, format: usd, axisFormat: compactUsd })),
+      card(
+        "Lookup latency",
+        chart({ label: "Lookup latency", periods, series: latencies, format: duration, lines: true }),
+      ),
+      card(
+        "Net savings",
+        chart({ label: "Response cache savings", periods, series: savings, format: usd, axisFormat: compactUsd }),
+      ),
     ),
   );
 }
@@ -32,9 +48,17 @@ function headlineFigures(total) {
   const nothingPriced = total.unpriced_hits > 0 && total.unpriced_hits === total.outcomes.hit;
   return tiles(
     ["Hit rate", percent(total.hit_rate), `${count(total.outcomes.hit)} of ${counted(total.lookups, "lookup")}`],
-    ["Reported wrong", count(total.reported_wrong), total.outcomes.hit ? `${smallPercent(total.reported_wrong_rate)} of hits` : "No hits yet"],
+    [
+      "Reported wrong",
+      count(total.reported_wrong),
+      total.outcomes.hit ? `${smallPercent(total.reported_wrong_rate)} of hits` : "No hits yet",
+    ],
     ["Median hit", duration(hit?.p50), hit ? `p95 ${duration(hit.p95)} · p99 ${duration(hit.p99)}` : "No hits yet"],
-    ["Saved", usd(nothingPriced ? null : total.saved_usd), `${compact(tokens)} tokens${total.unpriced_hits ? ` · ${counted(total.unpriced_hits, "hit")} unpriced` : ""}`],
+    [
+      "Saved",
+      usd(nothingPriced ? null : total.saved_usd),
+      `${compact(tokens)} tokens${total.unpriced_hits ? ` · ${counted(total.unpriced_hits, "hit")} unpriced` : ""}`,
+    ],
   );
 }
 
@@ -46,7 +70,9 @@ function lookupsCard({ total, periods, series }) {
     outcomes: [
       ofReason("Exact hit", "green", { outcome: "hit", reason: "exact" }),
       ofReason("Semantic hit", "mint", { outcome: "hit", reason: "semantic" }),
-      ...["miss", "bypass"].map((outcome) => series(words(outcome), OUTCOMES[outcome].tone, (it) => it.outcomes[outcome])),
+      ...["miss", "bypass"].map((outcome) =>
+        series(words(outcome), OUTCOMES[outcome].tone, (it) => it.outcomes[outcome]),
+      ),
     ],
     reasons: [
       ...common.map((each, place) => ofReason(words(each.reason), REASON_TONES[place], each)),
@@ -54,9 +80,31 @@ function lookupsCard({ total, periods, series }) {
     ],
   };
   const holder = h("div");
-  const show = (name) => fill(holder, chart({ label: `Lookup ${name}`, periods, series: views[name], format: count, axisFormat: compact, tall: true, whole: true }));
+  const show = (name) =>
+    fill(
+      holder,
+      chart({
+        label: `Lookup ${name}`,
+        periods,
+        series: views[name],
+        format: count,
+        axisFormat: compact,
+        tall: true,
+        whole: true,
+      }),
+    );
   show("outcomes");
-  return card("Lookups", holder, { aside: segments("Show", [["outcomes", "Outcomes"], ["reasons", "Reasons for no hit"]], "outcomes", show) });
+  return card("Lookups", holder, {
+    aside: segments(
+      "Show",
+      [
+        ["outcomes", "Outcomes"],
+        ["reasons", "Reasons for no hit"],
+      ],
+      "outcomes",
+      show,
+    ),
+  });
 }
 
 function reasonMeters(total) {
@@ -64,13 +112,19 @@ function reasonMeters(total) {
   if (!reasons.length) return h("p.soft", "No lookup missed or bypassed the cache.");
   const rest = reasons.slice(REASONS_LISTED).reduce((sum, { number }) => sum + number, 0);
   const meters = reasons.slice(0, REASONS_LISTED).map(({ outcome, reason, number }) => {
-    const name = h("span", { title: MEANINGS[reason] }, words(reason), outcome === "bypass" && h("span.soft", " · bypass"));
+    const name = h(
+      "span",
+      { title: MEANINGS[reason] },
+      words(reason),
+      outcome === "bypass" && h("span.soft", " · bypass"),
+    );
     return meter(name, count(number), number / reasons[0].number, OUTCOMES[outcome].tone);
   });
   return h(".meters", meters, rest > 0 && h("small", `and ${count(rest)} for other reasons`));
 }
 
 function reasonsForNoHit(total) {
-  const listed = (outcome) => Object.entries(total.reasons[outcome] ?? {}).map(([reason, number]) => ({ outcome, reason, number }));
+  const listed = (outcome) =>
+    Object.entries(total.reasons[outcome] ?? {}).map(([reason, number]) => ({ outcome, reason, number }));
   return [...listed("miss"), ...listed("bypass")].sort((a, b) => b.number - a.number);
 }

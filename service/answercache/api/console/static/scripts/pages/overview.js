@@ -28,8 +28,15 @@ export function overviewPage() {
     pageHead(
       "Overview",
       "What each layer did and saved. Times are in UTC.",
-      filterBar(results, [namespaceFilter(), textFilter("Tenant", "tenant", { placeholder: "All tenants" })], { compact: true }),
-      segments("The last", [...RANGES].map(([name, { label }]) => [name, label]), view().name, chooseRange),
+      filterBar(results, [namespaceFilter(), textFilter("Tenant", "tenant", { placeholder: "All tenants" })], {
+        compact: true,
+      }),
+      segments(
+        "The last",
+        [...RANGES].map(([name, { label }]) => [name, label]),
+        view().name,
+        chooseRange,
+      ),
       h("button.button", { onclick: saveCsv, "aria-label": "Download as CSV" }, icon("download"), "CSV"),
     ),
     results,
@@ -43,7 +50,12 @@ function view() {
   const range = RANGES.get(name);
   const first = Math.floor(Date.now() / range.length) - range.periods + 1;
   const starts = Array.from({ length: range.periods }, (_, place) => (first + place) * range.length);
-  return { name, range, starts, query: { namespace, tenant, since: new Date(starts[0]).toISOString(), group_by: range.period } };
+  return {
+    name,
+    range,
+    starts,
+    query: { namespace, tenant, since: new Date(starts[0]).toISOString(), group_by: range.period },
+  };
 }
 
 async function figures() {
@@ -51,7 +63,12 @@ async function figures() {
   const stats = await get("stats", query);
   if (!stats.groups.length) {
     const tryIt = h("a.button", { href: link("playground") }, "Try the playground");
-    return empty("overview", "No traffic in this period", "Lookups appear here the moment that they are made. Try a longer period, or fewer filters.", tryIt);
+    return empty(
+      "overview",
+      "No traffic in this period",
+      "Lookups appear here the moment that they are made. Try a longer period, or fewer filters.",
+      tryIt,
+    );
   }
   const byStart = new Map(stats.groups.map((group) => [Date.parse(group.period), group.layers]));
   const periods = starts.map((start) => ({

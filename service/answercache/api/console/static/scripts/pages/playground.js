@@ -1,10 +1,9 @@
 import { fill, h } from "../dom.js";
-import { score, words } from "../format.js";
-import { card, meter, pageHead, timeline, verdict } from "../parts/blocks.js";
+import { words } from "../format.js";
+import { card, pageHead, reasonInWords, scoreMeters, timeline, verdict } from "../parts/blocks.js";
 import { field } from "../parts/forms.js";
 import { empty, loaded } from "../parts/states.js";
 import { compare, question } from "../parts/texts.js";
-import { MEANINGS } from "../vocabulary.js";
 
 const EXAMPLES = {
   Paraphrase: ["How do I lock a travel card?", "What are the steps to lock a travel card?"],
@@ -15,12 +14,21 @@ const EXAMPLES = {
 };
 
 export function playgroundPage() {
-  const [stored, asked] = EXAMPLES.Paraphrase.map((placeholder) => h("textarea", { rows: 3, required: true, dir: "auto", placeholder }));
-  const result = h("div", { "aria-live": "polite" }, empty("playground", "Would one answer serve both?", "Write two questions, or choose an example."));
+  const [stored, asked] = EXAMPLES.Paraphrase.map((placeholder) =>
+    h("textarea", { rows: 3, required: true, dir: "auto", placeholder }),
+  );
+  const result = h(
+    "div",
+    { "aria-live": "polite" },
+    empty("playground", "Would one answer serve both?", "Write two questions, or choose an example."),
+  );
 
   function onsubmit(event) {
     event.preventDefault();
-    fill(result, loaded(async () => explained(await compare(stored.value, asked.value))));
+    fill(
+      result,
+      loaded(async () => explained(await compare(stored.value, asked.value))),
+    );
   }
 
   function onkeydown(event) {
@@ -42,15 +50,25 @@ export function playgroundPage() {
     "form.card.stack",
     { onsubmit, onkeydown },
     h(".halves", field("Stored question", stored), field("Asked question", asked)),
-    h(".row.apart", h(".row", h("small", "Examples"), examples), h("button.button.primary", "Compare", h("kbd", { "aria-hidden": "true" }, "↵"))),
+    h(
+      ".row.apart",
+      h(".row", h("small", "Examples"), examples),
+      h("button.button.primary", "Compare", h("kbd", { "aria-hidden": "true" }, "↵")),
+    ),
   );
-  return [pageHead("Playground", "The matcher’s verdict under the default policy. Nothing is stored, and risk is not checked."), form, result];
+  return [
+    pageHead(
+      "Playground",
+      "The matcher’s verdict under the default policy. Nothing is stored, and risk is not checked.",
+    ),
+    form,
+    result,
+  ];
 }
 
 function explained(comparison) {
-  const { same, reason, similarity, confidence } = comparison;
+  const { same, reason } = comparison;
   const tone = same ? "green" : "amber";
-  const why = [h("code.tag", reason), " ", MEANINGS[reason]];
   const stages = comparison.stages.map(({ stage, passed, detail }) => ({
     tone: passed ? "green" : "slate",
     title: [h("strong", words(stage)), h("span.soft", passed ? " · yes" : " · no")],
@@ -60,9 +78,18 @@ function explained(comparison) {
     ".wide-narrow",
     h(
       ".card.stack",
-      verdict(same ? "check" : "unequal", tone, same ? "Same question: a hit" : "Not the same: a miss", why),
-      h(".stack.ruled", question("Stored", comparison.a, comparison.differing_a), question("Asked", comparison.b, comparison.differing_b)),
-      h(".halves.ruled", meter("Similarity", score(similarity), similarity, "slate"), meter("Confidence", score(confidence), confidence, tone)),
+      verdict(
+        same ? "check" : "unequal",
+        tone,
+        same ? "Same question: a hit" : "Not the same: a miss",
+        reasonInWords(reason),
+      ),
+      h(
+        ".stack.ruled",
+        question("Stored", comparison.a, comparison.differing_a),
+        question("Asked", comparison.b, comparison.differing_b),
+      ),
+      scoreMeters(comparison, tone),
     ),
     card("How it was decided", timeline(stages)),
   );

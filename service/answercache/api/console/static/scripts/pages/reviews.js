@@ -21,7 +21,15 @@ export function reviewsPage() {
       "Reviews",
       "Would the stored answer have been right for the later question?",
       filterBar(results, namespaceFilter(), { compact: true }),
-      segments("Show", [["", "Waiting"], ["true", "Labelled"]], current().filters.labelled ?? "", show),
+      segments(
+        "Show",
+        [
+          ["", "Waiting"],
+          ["true", "Labelled"],
+        ],
+        current().filters.labelled ?? "",
+        show,
+      ),
       h("button.button", { onclick: savePairs }, icon("download"), "Labelled pairs"),
     ),
     results,
@@ -33,9 +41,31 @@ async function queue() {
   const list = h(".stack");
   const add = (reviews) => list.append(...reviews.map(reviewCard));
   const footer = await paged("reviews", { namespace, labelled, limit: 10 }, add, (shown) => counted(shown, "pair"));
-  if (footer) return [h("small", h("kbd", "J"), " and ", h("kbd", "K"), " move between pairs. A pair labelled different never matches."), list, footer];
-  if (labelled === "true") return empty("reviews", "Nothing is labelled yet", ["Labelled pairs can be downloaded for ", code("answercache calibrate"), "."]);
-  return empty("check", "Nothing to review", "Near misses, and hits in shadow mode, appear here once their fresh answer has been stored.", null, "green");
+  if (footer)
+    return [
+      h(
+        "small",
+        h("kbd", "J"),
+        " and ",
+        h("kbd", "K"),
+        " move between pairs. A pair labelled different never matches.",
+      ),
+      list,
+      footer,
+    ];
+  if (labelled === "true")
+    return empty("reviews", "Nothing is labelled yet", [
+      "Labelled pairs can be downloaded for ",
+      code("answercache calibrate"),
+      ".",
+    ]);
+  return empty(
+    "check",
+    "Nothing to review",
+    "Near misses, and hits in shadow mode, appear here once their fresh answer has been stored.",
+    null,
+    "green",
+  );
 }
 
 function reviewCard(review) {
@@ -52,17 +82,27 @@ function reviewCard(review) {
   compare(cached.query, fresh.query).then(showSides, () => {});
 
   const status = h("span", { role: "status" });
-  const showLabel = (same) => fill(status, same !== null && badge(same ? "labelled_same" : "labelled_different", same ? "green" : "red"));
+  const showLabel = (same) =>
+    fill(status, same !== null && badge(same ? "labelled_same" : "labelled_different", same ? "green" : "red"));
   showLabel(review.same);
   const button = (same, text, key) => {
     const onclick = action(async () => {
       showLabel((await send("PUT", `reviews/${review.id}`, { same })).same);
       element.nextElementSibling?.focus();
     });
-    return h("button.button", { onclick, "aria-keyshortcuts": key }, text, h("kbd", { "aria-hidden": "true" }, key.toUpperCase()));
+    return h(
+      "button.button",
+      { onclick, "aria-keyshortcuts": key },
+      text,
+      h("kbd", { "aria-hidden": "true" }, key.toUpperCase()),
+    );
   };
 
-  const about = h("small", `${review.namespace} · confidence ${score(review.confidence)} · `, h("a", { href: link(`audit/${review.id}`) }, relativeTime(review.created_at)));
+  const about = h(
+    "small",
+    `${review.namespace} · confidence ${score(review.confidence)} · `,
+    h("a", { href: link(`audit/${review.id}`) }, relativeTime(review.created_at)),
+  );
   const element = h(
     "article.card",
     { tabindex: -1, "data-item": true },

@@ -6,7 +6,11 @@ import { action, messageOf, notice } from "../parts/states.js";
 
 export function signInPage(signedIn, signedOutBecause) {
   const key = input("key", { type: "password", required: true, placeholder: "ac_…", pattern: "\\s*[!-~]+\\s*" });
-  const trouble = h("div", { role: "alert", hidden: !signedOutBecause }, signedOutBecause && notice("amber", signedOutBecause));
+  const trouble = h(
+    "div",
+    { role: "alert", hidden: !signedOutBecause },
+    signedOutBecause && notice("amber", signedOutBecause),
+  );
 
   async function signIn() {
     // A 403 is from a real key, which may still have the role for some of the pages.
@@ -27,7 +31,12 @@ export function signInPage(signedIn, signedOutBecause) {
     field("API key", key, "Kept in this tab, and forgotten when you close it."),
     trouble,
     h("button.button.primary", "Continue"),
-    h("small.ruled", "The first start printed an admin key. To make another, run ", h("code", "answercache keys create"), "."),
+    h(
+      "small.ruled",
+      "The first start printed an admin key. To make another, run ",
+      h("code", "answercache keys create"),
+      ".",
+    ),
   );
   return h("main.sign-in", brand(), form);
 }

@@ -2,8 +2,8 @@
 
 import { link } from "../address.js";
 import { h } from "../dom.js";
-import { fromNow, fullMoment, words } from "../format.js";
-import { OUTCOMES } from "../vocabulary.js";
+import { fromNow, fullMoment, score, words } from "../format.js";
+import { MEANINGS, OUTCOMES } from "../vocabulary.js";
 import { icon, medal } from "./icons.js";
 
 export function pageHead(title, summary, ...controls) {
@@ -28,7 +28,10 @@ export function tiles(...each) {
 /** Names and values. Those with no value are left out. */
 export function facts(values) {
   const given = Object.entries(values).filter(([, value]) => value != null);
-  return h("dl.facts", given.map(([name, value]) => [h("dt", name), h("dd", value)]));
+  return h(
+    "dl.facts",
+    given.map(([name, value]) => [h("dt", name), h("dd", value)]),
+  );
 }
 
 export function meter(name, figure, share, tone) {
@@ -36,18 +39,30 @@ export function meter(name, figure, share, tone) {
   return h(`.meter.${tone}`, h("span", name), h("span", figure), track);
 }
 
+export function scoreMeters({ similarity, confidence }, tone) {
+  return h(
+    ".scores.ruled",
+    meter("Similarity", score(similarity), similarity, "slate"),
+    meter("Confidence", score(confidence), confidence, tone),
+  );
+}
+
+export const reasonInWords = (reason) => reason && [h("code.tag", reason), " ", MEANINGS[reason]];
+
 export function verdict(iconName, tone, headline, explanation) {
   return h(".verdict", medal(iconName, tone), h("div", h("h2", headline), h("p.soft", explanation)));
 }
 
 export function timeline(steps) {
-  const step = ({ tone, title, note, current }) => h(`li.${tone}`, { "aria-current": current && "step" }, title, h("small", note));
+  const step = ({ tone, title, note, current }) =>
+    h(`li.${tone}`, { "aria-current": current && "step" }, title, h("small", note));
   return h("ol.timeline", steps.map(step));
 }
 
 export const badge = (code, tone = "slate") => h(`span.badge.${tone}`, words(code));
 export const outcomeBadge = (outcome) => badge(outcome, OUTCOMES[outcome]?.tone);
 export const code = (text) => (text == null ? null : h("code", text));
+export const identifier = (text) => (text == null ? null : h("code.identifier", { title: text }, text));
 export const relativeTime = (time) => h("time", { datetime: time, title: fullMoment(time) }, fromNow(time));
 
 /** The fields of a key that are kept in the clear, and the hashes of the rest: for `facts`. */
@@ -59,7 +74,7 @@ export function keyFacts(item) {
     Tools: item.tool_version,
     Policy: item.policy_version,
     Corpus: item.corpus_version,
-    "Tenant hash": code(item.tenant_hash),
-    "Scope hash": code(item.scope_hash),
+    "Tenant hash": identifier(item.tenant_hash),
+    "Scope hash": identifier(item.scope_hash),
   };
 }

@@ -5,7 +5,16 @@ import { fill, h, svg } from "../dom.js";
 const AXIS_LABELS = 6;
 
 /** `periods` have a `tick` and a `title`. Each of `series` has a `name`, a `tone` and a value or null for each period. */
-export function chart({ label, periods, series, format, axisFormat = format, lines = false, tall = false, whole = false }) {
+export function chart({
+  label,
+  periods,
+  series,
+  format,
+  axisFormat = format,
+  lines = false,
+  tall = false,
+  whole = false,
+}) {
   const across = (place) => series.map(({ values }) => values[place] ?? 0);
   const extents = periods.flatMap((_, place) => (lines ? across(place) : across(place).reduce((a, b) => a + b, 0)));
   const ticks = roundTicks(Math.min(0, ...extents), Math.max(0, ...extents), whole ? 1 : 0);
@@ -13,7 +22,12 @@ export function chart({ label, periods, series, format, axisFormat = format, lin
 
   const labelEvery = Math.ceil(periods.length / AXIS_LABELS);
   const columns = periods.map(({ tick }, place) =>
-    h(".period", { onpointerenter: () => choose(place) }, !lines && bars(series, place, height), place % labelEvery === 0 && h("span", tick)),
+    h(
+      ".period",
+      { onpointerenter: () => choose(place) },
+      !lines && bars(series, place, height),
+      place % labelEvery === 0 && h("span", tick),
+    ),
   );
   const readout = h(".readout", { role: "status" });
   let chosen = null;
@@ -42,10 +56,22 @@ export function chart({ label, periods, series, format, axisFormat = format, lin
   const leave = () => choose(null);
   const plot = h(
     ".plot",
-    { tabindex: 0, role: "group", "aria-label": `${label}. Use the arrow keys to read it.`, onkeydown, onblur: leave, onpointerleave: leave },
+    {
+      tabindex: 0,
+      role: "group",
+      "aria-label": `${label}. Use the arrow keys to read it.`,
+      onkeydown,
+      onblur: leave,
+      onpointerleave: leave,
+    },
     ticks.map((tick) => h(".gridline", { "--at": `${height(tick)}%` }, h("span", axisFormat(tick)))),
     columns,
-    lines && svg("svg", { viewBox: `0 0 ${periods.length} 100`, preserveAspectRatio: "none" }, series.map((each) => line(each, height))),
+    lines &&
+      svg(
+        "svg",
+        { viewBox: `0 0 ${periods.length} 100`, preserveAspectRatio: "none" },
+        series.map((each) => line(each, height)),
+      ),
     readout,
   );
   return h(tall ? ".chart.tall" : ".chart", h(".legend", series.map(swatch)), plot);

@@ -30,13 +30,23 @@ export function lifeOf(entry, event) {
   const stored = step(entry.created_at, "blue", "The answer was stored");
   if (entry.state === "live") return [stored, step(entry.expires_at, "slate", "It will expire")];
   if (entry.state === "expired") return [stored, step(entry.expires_at, "slate", "It expired")];
-  return [stored, event ? eventStep(event) : step(entry.removed_at, STATE_TONES[entry.state], `It was ${words(entry.state).toLowerCase()}`)];
+  return [
+    stored,
+    event
+      ? eventStep(event)
+      : step(entry.removed_at, STATE_TONES[entry.state], `It was ${words(entry.state).toLowerCase()}`),
+  ];
 }
 
 export function eventStep(event) {
   const by = Object.values(event.match).flatMap(Object.keys).map(words).join(", ").toLowerCase();
   const name = h("a", { href: link("audit", { event_id: event.event_id }) }, event.event_id);
-  const title = ["Invalidation ", name, ` removed ${counted(event.invalidated, "entry", "entries")}`, by && ` by ${by}`];
+  const title = [
+    "Invalidation ",
+    name,
+    ` removed ${counted(event.invalidated, "entry", "entries")}`,
+    by && ` by ${by}`,
+  ];
   return step(event.created_at, "red", [title, event.reason && `: “${event.reason}”`]);
 }
 

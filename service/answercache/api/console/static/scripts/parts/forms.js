@@ -6,19 +6,27 @@ import { fill, h } from "../dom.js";
 import { action, messageOf, notice } from "./states.js";
 
 export const field = (label, control, hint) => h("label.field", h("span", label), control, hint && h("small", hint));
-export const input = (name, attributes) => h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
+export const input = (name, attributes) =>
+  h("input", { name, autocomplete: "off", spellcheck: "false", ...attributes });
 export const valuesOf = (form) => Object.fromEntries(new FormData(form));
 
 /** `choices` are pairs of a value and its label. */
 export function select(name, choices, chosen) {
-  return h("select", { name }, choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    { name },
+    choices.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 /** Usable at once. The namespaces that the key can see are added when they arrive. */
 export function namespaceSelect(chosen, everyValue = "") {
   const element = select("namespace", [[everyValue, "All namespaces"], ...(chosen ? [[chosen, chosen]] : [])], chosen);
   get("namespaces").then(
-    ({ items }) => element.append(...items.filter(({ name }) => name !== chosen).map(({ name }) => h("option", { value: name }, name))),
+    ({ items }) =>
+      element.append(
+        ...items.filter(({ name }) => name !== chosen).map(({ name }) => h("option", { value: name }, name)),
+      ),
     () => {}, // The page's own request fails in the same way, and says why.
   );
   return element;
@@ -45,7 +53,8 @@ export function filterBar(results, controls, { compact } = {}) {
   return h(compact ? "form.filters.compact" : "form.filters", { role: "search", onchange, onsubmit }, controls);
 }
 
-export const textFilter = (label, name, attributes) => field(label, input(name, { value: current().filters[name], ...attributes }));
+export const textFilter = (label, name, attributes) =>
+  field(label, input(name, { value: current().filters[name], ...attributes }));
 export const namespaceFilter = () => field("Namespace", namespaceSelect(current().filters.namespace));
 
 /** A modal form. `submit` resolves to true when it is finished; its failure is shown in the dialog. */

@@ -41,7 +41,10 @@ export function invalidateMany(filters, done) {
 }
 
 export function invalidateOne({ namespace, entry_id }, done) {
-  previewThenInvalidate("Invalidate this entry", null, done, () => ({ namespace, match: { entry_ids: [entry_id] } })).requestSubmit();
+  previewThenInvalidate("Invalidate this entry", null, done, () => ({
+    namespace,
+    match: { entry_ids: [entry_id] },
+  })).requestSubmit();
 }
 
 function previewThenInvalidate(title, fields, done, requestFrom) {
@@ -53,7 +56,10 @@ function previewThenInvalidate(title, fields, done, requestFrom) {
     previewed = request && JSON.stringify(request);
     button.className = request ? "button danger" : "button primary";
     fill(button, request ? `Invalidate ${entries(result)}` : "Preview");
-    fill(preview, request ? describe(request, result) : h("p.soft", "A preview counts the entries, and removes nothing."));
+    fill(
+      preview,
+      request ? describe(request, result) : h("p.soft", "A preview counts the entries, and removes nothing."),
+    );
   }
 
   async function submit(form) {
@@ -76,6 +82,8 @@ function previewThenInvalidate(title, fields, done, requestFrom) {
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && previewed && event.target.matches("input, select")) event.preventDefault();
   });
+  // Nor must the second half of a double click on Preview.
+  button.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   return form;
 }
 

@@ -7,9 +7,20 @@ import { action } from "./states.js";
 /** Each column is a heading, a function from an item to its cell, and optionally a class. */
 export function table(columns, items = []) {
   const body = h("tbody");
-  const head = h("thead", h("tr", columns.map(([heading, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, heading))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map(([heading, , kind = ""]) => h(`th.${kind}`, { scope: "col" }, heading)),
+    ),
+  );
   const element = h(".table", h("table", head, body));
-  const row = (item) => h("tr", { onclick: openItem }, columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(item))));
+  const row = (item) =>
+    h(
+      "tr",
+      { onclick: openItem },
+      columns.map(([, cell, kind = ""]) => h(`td.${kind}`, cell(item))),
+    );
   element.add = (more) => body.append(...more.map(row));
   element.add(items);
   return element;

@@ -11,14 +11,17 @@ export function question(label, text, spans = []) {
   let done = 0;
   for (const [start, end] of spans.toSorted((a, b) => a[0] - b[0])) {
     if (end <= done) continue;
-    pieces.push(slice(done, start), h("mark", slice(Math.max(start, done), end)));
+    // Neighbouring words share one mark.
+    if (pieces.length && !slice(done, start).trim()) pieces.at(-1).append(slice(done, end));
+    else pieces.push(slice(done, start), h("mark", slice(start, end)));
     done = end;
   }
   return h("div", h("span.label", label), h("p.question", writing(text), pieces, slice(done)));
 }
 
 export function answer(label, value) {
-  const shown = typeof value === "string" ? h("p.answer", writing(value), value) : h("pre.answer", JSON.stringify(value, null, 2));
+  const shown =
+    typeof value === "string" ? h("p.answer", writing(value), value) : h("pre.answer", JSON.stringify(value, null, 2));
   return h("div", h("span.label", label), shown);
 }
 
