@@ -3,8 +3,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.driver import ANSWER, QUESTION, key
-from tests.support.server import ADMIN_KEY
+from answercache.cache.setup import open_cache
+from answercache.settings import Settings
+from tests.support.driver import ANSWER, QUESTION, Driver, key
+from tests.support.records import usage_report
+from tests.support.server import ADMIN_KEY, SECRET
 
 MARKUP = "Why is <img src=x onerror=\"document.title='run'\"> shown as <b>text</b>?"
 JAPANESE = "経費精算の方法を教えてください。"
@@ -53,9 +56,8 @@ def test_the_overview_shows_each_layer_and_its_charts_can_be_read_by_keyboard(pa
     traffic.store(usage={"cost_usd": 0.5})
     for _ in range(3):
         traffic.ask()
-    usage = {"input_tokens": 10, "output_tokens": 5, "cache_creation_input_tokens": 5_000}
-    report = {"provider": "anthropic", "api": "messages", "response": {"model": "claude-sonnet-4-5", "usage": usage}}
-    server.http.post("/v1/prefix/usage", json={"key": key(namespace=traffic.namespace), **report}).raise_for_status()
+    with open_cache(Settings.isolated(data_dir=server.env["ANSWERCACHE_DATA_DIR"], secret=SECRET)) as cache:
+        cache.audit.append(usage_report(Driver(cache), cache.clock(), write=1_000, namespace=traffic.namespace))
 
     page.goto(f"#/overview?namespace={traffic.namespace}")
     responses, prefixes = page.locator("section").nth(0), page.locator("section").nth(1)

@@ -98,7 +98,8 @@ def _at_every_grain(finest: dict[tuple[str, str, str], Tally], span: int, start:
 def _recount(cache: Cache, span: int, since: float) -> None:
     """A node that froze, or whose clock is behind, adds records to a period already tallied. It is tallied again."""
     with cache.database.reading() as connection:
-        starts = range(ceiling(since, span), stats.marks(connection).get(span, 0), span)
+        until = min(stats.marks(connection).get(span, 0), ceiling(cache.clock(), span))
+        starts = range(ceiling(since, span), until, span)
         counted = stats.tallied_counts(connection, starts)
         short = (
             start
