@@ -35,8 +35,9 @@ class _Head:
     def __call__(self, inputs: Floats) -> Floats:
         hidden = np.maximum(self.hidden_weight @ inputs + self.hidden_bias, 0)
         logits = self.output_weight @ hidden + self.output_bias
-        odds: Floats = np.exp(logits - logits.max())
-        return odds / odds.sum()
+        shares: Floats = np.exp(logits - logits.max())
+        shares /= shares.sum()
+        return shares
 
 
 class Network:
@@ -76,4 +77,5 @@ class Network:
 def known_rows(hashes: NDArray[np.uint32], features: NDArray[np.uint32]) -> NDArray[np.intp]:
     """Where the features are in the sorted `hashes`. Those never seen in training are left out."""
     rows = np.searchsorted(hashes, features) % len(hashes)
-    return rows[hashes[rows] == features]
+    known: NDArray[np.intp] = rows[hashes[rows] == features]
+    return known
