@@ -137,6 +137,18 @@ def test_when_none_can_be_created_the_request_is_still_good(nodes, provider):
     assert planned.request["systemInstruction"]["parts"][1:] == INSTRUCTION["parts"]
 
 
+@pytest.mark.parametrize(("status", "asked_again"), [(400, False), (503, True)])
+def test_content_that_the_provider_refused_is_not_offered_with_every_request(
+    nodes, provider, clock, status, asked_again
+):
+    provider.cache_script = Script(status=status)
+    plan(nodes[0])
+    provider.cache_script = Script()
+    assert plan(nodes[0]).cacheable is asked_again
+    clock.advance(601)
+    assert plan(nodes[0]).cacheable
+
+
 def test_another_namespace_cannot_use_the_routes_credential(nodes, provider):
     with pytest.raises(Invalid, match="route"):
         plan(nodes[0], namespace="sales")

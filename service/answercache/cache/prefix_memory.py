@@ -7,7 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 _MOST_BUCKETS = 64
-_MOST_EPOCHS = 10_000
+_MOST_REMEMBERED = 10_000
+_REFUSAL_SECONDS = 600
 
 T = TypeVar("T")
 
@@ -19,6 +20,7 @@ class PrefixMemory:
         self._calls: dict[str, Future[Any]] = {}
         self._starting = threading.Lock()
         self._epochs: dict[str, tuple[int, int]] = {}
+        self._refused: dict[str, float] = {}
         self._minute = 0
         self._this_minute: Counter[str] = Counter()
         self._last_minute: Counter[str] = Counter()
@@ -39,9 +41,17 @@ class PrefixMemory:
         return self._epochs.get(prefix)
 
     def remember_epoch(self, prefix: str, last_event: int, epoch: int) -> None:
-        if len(self._epochs) >= _MOST_EPOCHS:
+        if len(self._epochs) >= _MOST_REMEMBERED:
             self._epochs = {}
         self._epochs[prefix] = last_event, epoch
+
+    def was_refused(self, content: str, now: float) -> bool:
+        return now < self._refused.get(content, 0)
+
+    def remember_refusal(self, content: str, now: float) -> None:
+        if len(self._refused) >= _MOST_REMEMBERED:
+            self._refused = {}
+        self._refused[content] = now + _REFUSAL_SECONDS
 
     def buckets(self, cache_key: str, per_minute: int, now: float) -> int:
         """Counts one more use. Always a power of two, so that half of each bucket stays put when they double."""

@@ -71,16 +71,22 @@ class Planning:
 
     async def create_cache(self) -> Planned:
         """Follows an attempt that gave None. If the provider fails, the request is planned for implicit caching."""
-        from answercache.providers.gemini_caches import ProviderFailed
+        from answercache.providers.gemini_caches import ContentRefused, ProviderFailed
 
         explicit = self._planner.explicit_cache()
         assert explicit is not None
-        creation = self.cache.prefixes.once(self._content_hash(explicit), self._create, explicit)
-        try:
-            return self._naming(await asyncio.shield(asyncio.wrap_future(creation)), explicit)
-        except ProviderFailed as error:
-            self._planner.warnings.append(f"No explicit cache was created: {error}.")
-            return self.without_database(PlanReason.PROVIDER_FAILED)
+        memory, content, now = self.cache.prefixes, self._content_hash(explicit), self.cache.clock()
+        failure = "the provider refused this content a short while ago"
+        if not memory.was_refused(content, now):
+            try:
+                creation = asyncio.wrap_future(memory.once(content, self._create, explicit))
+                return self._naming(await asyncio.shield(creation), explicit)
+            except ProviderFailed as error:
+                failure = str(error)
+                if isinstance(error, ContentRefused):
+                    memory.remember_refusal(content, now)
+        self._planner.warnings.append(f"No explicit cache was created: {failure}.")
+        return self.without_database(PlanReason.PROVIDER_FAILED)
 
     def without_database(self, reason: PlanReason | None = None) -> Planned:
         """With the epoch that this node last saw, and no explicit cache."""

@@ -66,3 +66,5 @@ def invalidate(
         print(f"Entries that would be removed: {result.invalidated:,}")
     else:
         print(f"Entries removed: {result.invalidated:,} (event {printable(result.event_id)})")
+        if pending := result.provider_caches.explicit_pending:
+            print(f"Gemini explicit caches that a serving node has yet to delete: {pending:,}")

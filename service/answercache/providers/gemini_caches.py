@@ -20,6 +20,10 @@ class ProviderFailed(Exception):
     """Its message is safe to show: it holds nothing that the provider sent."""
 
 
+class ContentRefused(ProviderFailed):
+    """Asking again would not help. Most often the content is under the minimum after all."""
+
+
 @dataclass(frozen=True, slots=True)
 class Created:
     name: str
@@ -30,7 +34,8 @@ def create(route: Route, model: str, content: Json, seconds: int) -> Created:
     body = content | {"model": f"models/{model.removeprefix('models/')}", "ttl": f"{seconds}s"}
     response = _call(route, "POST", "cachedContents", _CREATE_SECONDS, body)
     if not response.is_success:
-        raise ProviderFailed(f"the provider answered {response.status_code}")
+        failure = ContentRefused if response.status_code == 400 else ProviderFailed
+        raise failure(f"the provider answered {response.status_code}")
     try:
         created = response.json()
     except ValueError:
