@@ -1,6 +1,8 @@
 """Reads labelled pairs, and puts each before the matcher as a lookup would."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +12,8 @@ from answercache.contract.reasons import Reason
 from answercache.evaluation.progress import Track, untracked
 from answercache.matching.verdict import Verdict
 from answercache.tabular import Column, read_rows
+
+_MOST_THREADS = 4
 
 COLUMNS = (
     Column("a", ("question1", "sentence1", "text1", "text_a", "query1", "question_a", "q1")),
@@ -60,17 +64,22 @@ def judge_pairs(
     """`a` is the stored question and `b` the one that is asked."""
     # Files often set one question against several others in a row.
     analyse = lru_cache(maxsize=256)(models.analyse)
-    judged = []
-    for pair in track(pairs, "Judging pairs"):
+
+    def judge(pair: Pair) -> Judged:
         stored, asked = analyse(pair.a), analyse(pair.b)
         a, b = stored.reading.embedding, asked.reading.embedding
-        judged.append(
-            Judged(
-                pair,
-                models.matcher.judge(stored.reading, asked.reading, min_confidence),
-                stored.reading.language,
-                cosine=None if a is None or b is None else min(float(a @ b), 1.0),
-                bypassed=any(each.risk.classes or each.risk.secret for each in (stored, asked)),
-            )
+        return Judged(
+            pair,
+            models.matcher.judge(stored.reading, asked.reading, min_confidence),
+            stored.reading.language,
+            cosine=None if a is None or b is None else min(float(a @ b), 1.0),
+            bypassed=any(each.risk.classes or each.risk.secret for each in (stored, asked)),
         )
-    return judged
+
+    # The encoder, which is most of the work, runs outside the interpreter's lock.
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    try:
+        judged = threads.map(judge, pairs)
+        return [next(judged) for _ in track(pairs, "Judging pairs")]
+    finally:
+        threads.shutdown(cancel_futures=True)

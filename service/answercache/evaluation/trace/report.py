@@ -17,7 +17,7 @@ from answercache.evaluation.report.parts import (
 from answercache.evaluation.trace.summary import Savings, TraceResult
 
 _GROUPS_SHOWN = 30
-_RATE_HEADERS = ("Hit rate", "Wrong", "Stale", "Tokens saved", "Saved")
+_RATE_HEADERS = ("Hits", "Wrong", "Stale", "Tokens", "Dollars")
 _CHECKS = {
     "answer_id": "Wrong and stale hits are those whose answer_id differs from that of the request that was stored.",
     "answer": (
@@ -86,10 +86,11 @@ def _policies(result: TraceResult) -> Table:
     for name, savings in result.policies.items():
         ratio = lru and share(savings.tokens_saved, lru.tokens_saved)
         rows.append([name, *_rates(savings), NOT_MEASURED if ratio is None else f"{ratio:.2f}x"])
-    note = f"An eviction policy has room for {sum(result.max_entries.values()):,} entries."
+    room = sum(result.max_entries.values())
+    note = f"Tokens and dollars are those saved. An eviction policy has room for {room:,} entries."
     return Table(
         "By policy",
-        ("Cache", *_RATE_HEADERS, "Tokens over LRU"),
+        ("Cache", *_RATE_HEADERS, "Over LRU"),
         rows,
         f"{note} The one that saves the most tokens is {result.best_policy}." if result.best_policy else note,
         bars=[savings.tokens_saved for savings in result.policies.values()],
@@ -104,7 +105,7 @@ def _rates(savings: Savings) -> list[str]:
 def _groups(by: str, groups: Mapping[str, Savings]) -> Table:
     return Table(
         f"By {by}",
-        (by.capitalize(), "Requests", "Bypassed", *_RATE_HEADERS),
+        (by.capitalize(), "Asked", "Bypass", *_RATE_HEADERS),
         [
             [name, f"{savings.requests:,}", percent(savings.bypassed_share), *_rates(savings)]
             for name, savings in islice(groups.items(), _GROUPS_SHOWN)

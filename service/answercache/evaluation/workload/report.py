@@ -126,8 +126,7 @@ def _scenarios(result: WorkloadResult) -> Table:
         return [
             name,
             Marked("pass", "good") if score.passed else Marked("FAIL", "bad"),
-            score.lookups,
-            f"{score.hits} / {score.expected_hits}",
+            f"{score.hits}/{score.expected_hits}",
             *(score.false_hits_by_severity[kind] for kind in Severity),
             dollars(score.cost_usd.net_saving),
         ]
@@ -137,7 +136,7 @@ def _scenarios(result: WorkloadResult) -> Table:
         note += f" {result.bypassed:,} lookups were taken for risky, and bypassed the cache."
     return Table(
         "Scenarios",
-        ("Scenario", "Result", "Lookups", "Hits / due", "Leaks", "Wrong", "Stale", "Net saving"),
+        ("Scenario", "Mark", "Hits/due", "Leaks", "Wrong", "Stale", "Saving"),
         [row(name, score) for name, score in result.scenarios.items()],
         note,
     )
