@@ -80,7 +80,7 @@ def test_exact_means_the_same_after_nfc_and_trimming_only(node):
     [
         (QUESTION, OPPOSITE, "negation_mismatch"),
         ("What is 14 times 3?", "What is 14 times 8?", "number_mismatch"),
-        ("Is the museum open on Monday?", "Is the museum open on Tuesday?", "date_mismatch"),
+        ("How do you say Monday in French?", "How do you say Tuesday in French?", "date_mismatch"),
     ],
 )
 def test_no_setting_lets_a_look_alike_through(node, stored, asked, reason):
