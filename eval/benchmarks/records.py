@@ -11,6 +11,8 @@ import time
 from pathlib import Path
 from urllib.parse import urlencode
 
+import psycopg
+
 from answercache.cache.setup import open_cache
 from answercache.cache.stats.periods import DAY, HOUR, floor
 from answercache.cache.stats.rollup import roll_up
@@ -101,25 +103,45 @@ def prepare(env, count):
     return started
 
 
-def measure(server, filled_at, count):
-    """For each kind of request, the median time of its slowest question."""
+def measure(server, filled_at):
+    """For each kind of request, the median milliseconds of its slowest question: elapsed, and of CPU time."""
     admin = Wire(server.port)
     keys = {name: admin.post("/v1/keys", {"roles": ["audit"], **to})[0]["key"] for name, to in CONFINEMENTS.items()}
-    check_total(admin, count)
     slowest = {}
     for kind, asked in questions(filled_at).items():
+        medians = []
         for key, path, query in asked:
             wire, target = Wire(server.port, keys[key]) if key else Wire(server.port), f"{path}?{urlencode(query)}"
-            replies = [wire.call("GET", target) for _ in range(RUNS)]
+            medians.append(median_times(server, wire, target))
             wire.close()
-            if replies[-1][0] != 200:
-                raise RuntimeError(f"{target} answered {replies[-1][2][:300]}")
-            times = [reply[3] for reply in replies]
-            note(
-                f"median {statistics.median(times):7.1f}  first {times[0]:7.1f}  best {min(times):7.1f}  {key} {target}"
-            )
-            slowest[kind] = max(slowest.get(kind, 0), statistics.median(times))
+            note("{:7.1f} ms, {:7.1f} of CPU: ".format(*medians[-1]) + f"{target} ({key or 'unconfined'})")
+        slowest[kind] = [max(column) for column in zip(*medians, strict=True)]
     return slowest
+
+
+def median_times(server, wire, target):
+    tasks, runs = working_tasks(server), []
+    for _ in range(RUNS):
+        before = cpu_milliseconds(tasks)
+        status, _, content, elapsed = wire.call("GET", target)
+        if status != 200:
+            raise RuntimeError(f"{target} answered {status}: {content[:300]}")
+        runs.append((elapsed, sum(now - before.get(task, now) for task, now in cpu_milliseconds(tasks).items())))
+    return [statistics.median(column) for column in zip(*runs, strict=True)]
+
+
+def working_tasks(server):
+    """The service's threads, and the Postgres processes that serve it."""
+    tasks = list(Path(f"/proc/{server.process.pid}/task").iterdir())
+    if url := server.env.get("ANSWERCACHE_DATABASE_URL"):
+        with psycopg.connect(url) as connection:
+            serving = connection.execute("SELECT pid FROM pg_stat_activity WHERE application_name = 'answercache'")
+            tasks += [Path(f"/proc/{pid}") for (pid,) in serving]
+    return tasks
+
+
+def cpu_milliseconds(tasks):
+    return {task: int((task / "schedstat").read_text().split()[0]) / 1e6 for task in tasks if task.exists()}
 
 
 def check_total(wire, count):
@@ -148,9 +170,12 @@ def main():
         with deployment(backend, sweep_seconds=0) as (env, _):
             filled_at = prepare(env, options.records)
             with Server(env) as server:
-                results[backend] = measure(server, filled_at, options.records)
-    rows = [[kind, *(f"{times[kind]:.0f}" for times in results.values())] for kind in questions(time.time())]
-    table = markdown_table(["Slowest of its kind, ms", *results], rows)
+                check_total(Wire(server.port), options.records)
+                results[backend] = measure(server, filled_at)
+    rows = [
+        [kind, *(f"{ms:.0f}" for times in results.values() for ms in times[kind])] for kind in questions(time.time())
+    ]
+    table = markdown_table(["ms", *(f"{name}, {clock}" for name in results for clock in ("elapsed", "CPU"))], rows)
     report = f"{table}\n\n{options.records:,} records, {synthetic_audit.TENANTS:,} tenants; {machine()}."
     print(report)
     if options.write:

@@ -68,4 +68,7 @@ export const MEANINGS = {
   wrong_match: "The two questions were reported as different, and will never match again.",
   wrong_answer: "The answer was reported as wrong, and is no longer served.",
   correct: "The answer was confirmed.",
+  read: "Part of the prompt was billed at the cached rate.",
+  written: "The provider cached the prefix, for later requests to read.",
+  not_read: "The whole prompt was billed at the usual rate.",
 };

@@ -27,7 +27,7 @@ export function overviewPage() {
   return [
     pageHead(
       "Overview",
-      "What each layer did and saved. Times are in UTC.",
+      "Each layer, over time in UTC.",
       filterBar(results, [namespaceFilter(), textFilter("Tenant", "tenant", { placeholder: "All tenants" })], {
         compact: true,
       }),
