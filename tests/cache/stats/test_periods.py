@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from answercache.cache.stats.periods import DAY, HOUR, MINUTE, SPANS, Stretch, cover
 
-times = st.floats(0, 5 * DAY)
+times = st.floats(0, 12 * DAY)
 stretches = st.tuples(times, times).map(lambda ends: Stretch(*sorted(ends)))
 
 

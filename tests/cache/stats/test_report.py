@@ -5,7 +5,7 @@ import pytest
 
 from answercache.cache.stats import report as reporting
 from answercache.cache.stats import rollup
-from answercache.cache.stats.periods import DAY, HOUR, floor
+from answercache.cache.stats.periods import DAY, HOUR, SPANS, floor
 from answercache.cache.stats.rollup import roll_up, tidy_stats
 from answercache.contract.access import Caller
 from answercache.contract.errors import Forbidden, Invalid
@@ -28,9 +28,9 @@ def responses(node, **query):
 
 @pytest.fixture
 def traffic(node, clock):
-    """Three days of it, thickest near the end, and some exactly on the hour."""
+    """Nine days of it, thickest near the end, and some exactly on the hour."""
     chance = random.Random(7)
-    times = [clock.now - 1 - 3 * DAY * chance.random() ** 4 for _ in range(150)] + [floor(clock.now, HOUR) - HOUR] * 3
+    times = [clock.now - 1 - 9 * DAY * chance.random() ** 4 for _ in range(150)] + [floor(clock.now, HOUR) - HOUR] * 3
     records = []
     for at in times:
         who = {
@@ -74,7 +74,7 @@ def test_tallies_give_the_same_answers_as_the_records(node, clock, traffic):
     assert from_records[0].unread_prefixes.count > 0
 
     roll_up(node.cache)
-    assert {row["span"] for row in node.rows("tallies")} == {60, HOUR, DAY}
+    assert {row["span"] for row in node.rows("tallies")} == set(SPANS)
     assert [stats(node, **question) for question in questions] == from_records
 
 

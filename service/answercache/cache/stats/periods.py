@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-MINUTE, HOUR, DAY = SPANS = (60, 3_600, 86_400)
+# Each divides the next. Nobody groups by the last: it makes a month about nine tallies rather than thirty.
+MINUTE, HOUR, DAY, FIVE_DAYS = SPANS = (60, 3_600, 86_400, 5 * 86_400)
 
 # Minutes are many, and only recent ones are asked for. They are kept longer than they are used, as clocks differ.
 MINUTES_USED_FOR = 25 * HOUR
@@ -23,7 +24,7 @@ def ceiling(time: float, span: int) -> int:
     return -floor(-time, span)
 
 
-def tallied(marks: Mapping[int, int], now: float, longest: int = DAY) -> dict[int, Stretch]:
+def tallied(marks: Mapping[int, int], now: float, longest: int = FIVE_DAYS) -> dict[int, Stretch]:
     """For each span up to `longest`, the time that its tallies cover."""
     return {
         span: Stretch(now - MINUTES_USED_FOR if span == MINUTE else 0, until)

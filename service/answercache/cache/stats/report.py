@@ -10,7 +10,7 @@ from answercache.cache.records import reach_of
 from answercache.cache.runtime import Cache
 from answercache.cache.stats.figures import layers
 from answercache.cache.stats.gather import gather
-from answercache.cache.stats.periods import DAY, HOUR, Stretch, ceiling, cover, floor, tallied
+from answercache.cache.stats.periods import DAY, FIVE_DAYS, HOUR, Stretch, ceiling, cover, floor, tallied
 from answercache.cache.stats.prefixes import unread_prefixes
 from answercache.cache.stats.tally import Tally
 from answercache.cache.store import CLOCK_SKEW_SECONDS
@@ -45,14 +45,19 @@ def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = Tru
     with cache.database.reading() as connection:
         marks = stats.marks(connection)
         everything = tallied(marks, now)
-        total = gather(connection, facts, Selection(reach), wanted, everything, _grain(reach, []), lambda *_: None)
         if query.group_by:
             selection = Selection(reach)
             if "tenant" in query.group_by:
                 selection = Selection(reach, after_tenant=query.cursor or "")
                 last_tenant = _last_tenant(connection, selection, wanted, everything, query.limit) if paged else None
-            available = tallied(marks, now, longest=query.period_seconds or DAY)
+            available = tallied(marks, now, longest=query.period_seconds or FIVE_DAYS)
             groups = _groups(connection, facts, replace(selection, last_tenant=last_tenant), wanted, available, query)
+        if reach.tenants is not None and query.group_by and "tenant" not in query.group_by:
+            # The groups hold it all, and tenants' tallies are too many to read twice.
+            parts = list(groups.values())
+        else:
+            grain = _grain(reach, [])
+            parts = list(gather(connection, facts, Selection(reach), wanted, everything, grain, lambda *_: 0).values())
         unread = unread_prefixes(connection, reach, wanted)
 
     # Tenants that only the newest records name can overfill the page.
@@ -64,7 +69,7 @@ def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = Tru
         since=moment(wanted.since),
         until=query.until or moment(now),
         group_by=query.group_by,
-        layers=layers(total.get(None, Tally.empty())),
+        layers=layers(Tally.together(parts)),
         unread_prefixes=unread,
         groups=[_group(key, groups[key], names) for key in sorted(groups) if key.tenant <= (last_tenant or key.tenant)],
         next=last_tenant,

@@ -43,7 +43,8 @@ def tidy_stats(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> No
     now = cache.clock()
     horizon = now - cache.settings.audit_retention_days * DAY
     _recount(cache, HOUR, max(now - 2 * DAY, horizon))
-    for span, before in ((MINUTE, now - MINUTES_KEPT_FOR), (HOUR, horizon - HOUR), (DAY, horizon - HOUR)):
+    for span in SPANS:
+        before = now - MINUTES_KEPT_FOR if span == MINUTE else horizon - HOUR
         drop = partial(retention.drop_tallies, grains=list(map(int, Grain)), span=span, before=before, limit=BATCH)
         drop_in_batches(cache, drop, stopping)
     drop = partial(retention.drop_prefix_uses, before_id=first_id_at(DECISION, horizon), limit=BATCH)

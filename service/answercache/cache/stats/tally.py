@@ -34,6 +34,13 @@ class Tally(NamedTuple):
     def decode(cls, text: str) -> "Tally":
         return cls(*from_json(text))
 
+    @classmethod
+    def together(cls, parts: list["Tally"]) -> "Tally":
+        total = cls.empty()
+        for part in parts:
+            total.merge(part)
+        return total
+
     def encode(self) -> str:
         return to_json(tuple(self)).decode()
 
