@@ -10,6 +10,7 @@ from answercache import __version__
 from answercache.cli import (
     audit,
     calibrate,
+    compare,
     database,
     demo,
     evaluate,
@@ -49,6 +50,7 @@ def options(
 
 app.command()(serve.serve)
 app.command()(demo.demo)
+app.command()(compare.compare)
 app.command("import")(transfer.import_file)
 app.command()(transfer.export)
 app.command()(invalidate.invalidate)

@@ -12,7 +12,7 @@ def load_encoder(name: str | None = None, folder: Path | None = None) -> Encoder
     if name:
         from answercache.matching.encoders.pytorch import SentenceTransformerEncoder
 
-        return SentenceTransformerEncoder(name)
+        return SentenceTransformerEncoder(name, folder)
 
     from answercache.matching.encoders.onnx import OnnxEncoder
 

@@ -45,6 +45,9 @@ class Encoder(Protocol):
     def encode(self, text: str) -> Encoding | None:
         """None when the text cannot be read whole: it is past the window, or has unknown tokens."""
 
+    def for_verifier(self) -> "Encoder":
+        """The default model, whose token vectors the verifier was trained on: this encoder, if it is that model."""
+
 
 def unit(vector: Vector) -> Vector:
     return (vector / np.float32(np.sqrt(vector @ vector))).astype(np.float32, copy=False)

@@ -56,3 +56,6 @@ class OnnxEncoder:
         inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
         states = self.session.run(None, inputs)[0][0]
         return Encoding(unit(states.sum(axis=0)), states, tokens.offsets)
+
+    def for_verifier(self) -> "OnnxEncoder":
+        return self

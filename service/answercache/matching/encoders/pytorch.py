@@ -2,17 +2,20 @@
 
 import hashlib
 import threading
+from pathlib import Path
 
 import numpy as np
 
-from answercache.matching.encoders.base import MAX_CHARACTERS_PER_TOKEN, EncoderUnavailable, Encoding, unit
+from answercache.matching.encoders.base import MAX_CHARACTERS_PER_TOKEN, Encoder, EncoderUnavailable, Encoding, unit
+from answercache.matching.encoders.files import default_pin
+from answercache.matching.encoders.onnx import OnnxEncoder
 
 # English-only vocabularies have 30,000 to 50,000 entries, and multilingual ones 110,000 or more.
 _MULTILINGUAL_VOCABULARY = 100_000
 
 
 class SentenceTransformerEncoder:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, default_folder: Path | None = None) -> None:
         try:
             import torch
             from sentence_transformers import SentenceTransformer
@@ -30,6 +33,7 @@ class SentenceTransformerEncoder:
                 f"name on huggingface.co, or its folder. {error}"
             ) from error
         self._lock = threading.Lock()  # The tokenizer changes its own settings on each call.
+        self._default_folder = default_folder
         self.name = name
         self.multilingual = len(self._model.tokenizer) >= _MULTILINGUAL_VOCABULARY
         self.dimension = len(self._model.encode("dimension", show_progress_bar=False))
@@ -53,3 +57,7 @@ class SentenceTransformerEncoder:
             output = self._model(inputs)
         sentence = output["sentence_embedding"][0].numpy().astype(np.float32)
         return Encoding(unit(sentence), output["token_embeddings"][0].numpy().astype(np.float32), offsets)
+
+    def for_verifier(self) -> Encoder:
+        is_default = self.name.rpartition("/")[2] == default_pin().name.rpartition("/")[2]
+        return self if is_default else OnnxEncoder(self._default_folder)

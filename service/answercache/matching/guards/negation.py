@@ -1,0 +1,79 @@
+"""Both texts must deny the same things."""
+
+from answercache.matching.analysis.english import AUXILIARIES, CONJUNCTIONS, PREPOSITIONS
+from answercache.matching.analysis.tokens import CONTENT, Token, words
+from answercache.matching.lexicon import Trait
+from answercache.matching.pair import Pair, Side
+
+_NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
+_NEGATIVE_IN_ITSELF = words(
+    "fail forget miss lack broken faulty wrong trouble problem free exclude omit ignore skip reject decline deny refuse"
+)
+_QUANTIFIERS = words("all every always both only")
+
+
+def check(pair: Pair) -> str | None:
+    for side, other in pair.both_ways:
+        negations = side.of_kind("negation")
+        extra = len(negations) - len(other.of_kind("negation"))
+        if extra > 1 or (extra == 1 and not denies_by_word(other, side)):
+            return f"Only one text has {side.quote(negations[-1])}."
+    if not pair.a.of_kind("negation"):
+        return None
+    shared = {token.key for token in pair.a.tokens} & {token.key for token in pair.b.tokens}
+    scopes_a, scopes_b = _scopes(pair.a, shared), _scopes(pair.b, shared)
+    for scopes, others in ((scopes_a, scopes_b), (scopes_b, scopes_a)):
+        if others and all(others) and any(scope and not any(scope & other for other in others) for scope in scopes):
+            return "The negation applies to different words."
+    if _denies_quantifier(pair.a) != _denies_quantifier(pair.b):
+        return "One text denies all, and the other only that it is all."
+    return None
+
+
+def denies_by_word(side: Side, other: Side) -> bool:
+    """Whether `side` says with a word such as "unavailable" or "forgot" what `other` says with "not"."""
+    stems = {token.form for token in other.tokens} | {token.key for token in other.tokens}
+    for place in side.surplus:
+        token = side.tokens[place]
+        if token.key in _NEGATIVE_IN_ITSELF or token.form in _NEGATIVE_IN_ITSELF:
+            return True
+        # To unlock is not to "not lock", so a plain verb does not count.
+        is_state = not token.traits & Trait.VERB or token.traits & Trait.PAST
+        bases = [token.form.removeprefix(prefix) for prefix in _NEGATING_PREFIXES] + [token.form.removesuffix("less")]
+        bases += [base.removesuffix(ending) for base in bases[:-1] if base != token.form for ending in ("d", "ed")]
+        if is_state and any(base != token.form and base in stems for base in bases):
+            return True
+    return False
+
+
+def _scopes(side: Side, shared: set[str]) -> list[set[str]]:
+    """For each negation, the words that it covers and that both texts have."""
+    places = [place for place, token in enumerate(side.tokens) if token.kind == "negation"]
+    if side.analysis.language == "en":
+        return [_english_scope(side.tokens, place) & shared for place in places]
+    if side.analysis.language == "ja":
+        return [{token.key for token in side.tokens if token.traits & Trait.NEGATED} & shared]
+    following = (side.tokens[place + 1 : place + 2] or side.tokens[place - 1 : place] for place in places)
+    return [{token.key for token in tokens} & shared for tokens in following]
+
+
+def _english_scope(tokens: list[Token], place: int) -> set[str]:
+    # In "why isn't my card working", the negation stands before the subject and covers the whole clause.
+    opening = tokens[max(place - 2, 0) : place]
+    inverted = bool(opening) and opening[-1].key in AUXILIARIES and (place == 1 or opening[0].kind != "word")
+    scope: set[str] = set()
+    for token in tokens[place + 1 :]:
+        ends_phrase = token.key in PREPOSITIONS and not inverted
+        if scope and (token.kind in ("break", "negation") or token.key in CONJUNCTIONS or ends_phrase):
+            break
+        if token.kind in CONTENT:
+            scope.add(token.key)
+    subject = next((token.key for token in reversed(tokens[:place]) if token.kind in CONTENT), "")
+    # In "name is null and email is not null", only the subject tells which "null" is denied.
+    is_repeated = all(sum(token.key == key for token in tokens) > 1 for key in scope)
+    return {subject} if scope and subject and is_repeated else scope
+
+
+def _denies_quantifier(side: Side) -> bool:
+    pairs = zip(side.tokens, side.tokens[1:], strict=False)
+    return any(first.kind == "negation" and second.key in _QUANTIFIERS for first, second in pairs)
