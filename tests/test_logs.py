@@ -8,7 +8,7 @@ from answercache.logs import JsonFormatter
 from tests.support.driver import key
 from tests.support.server import ADMIN_KEY, SECRET, Server
 
-PRIVATE = "Tanaka-san's salary"
+PRIVATE = "What is Tanaka's theorem?"
 
 
 def line(logger, message, *values, error=None):
@@ -48,7 +48,7 @@ def test_a_message_keeps_only_what_cannot_be_private(logged, shown):
 def test_the_most_talkative_log_holds_no_text_and_no_credential(env, node):
     with Server(env | {"ANSWERCACHE_LOG_LEVEL": "debug"}) as server:
         asked = {"key": key(security_scope="Tanaka"), "query": PRIVATE}
-        server.http.post("/v1/store", json={**asked, "answer": PRIVATE})
+        assert server.http.post("/v1/store", json={**asked, "answer": PRIVATE}).json()["stored"]
         server.http.post("/v1/lookup", json={**asked, PRIVATE: 1})
         server.http.get("/v1/entries/Tanaka", params={"tenant": "Tanaka"}, headers={"Authorization": "Bearer Tanaka"})
         # A damaged row makes an exception whose message quotes it.
