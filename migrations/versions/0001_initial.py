@@ -271,10 +271,11 @@ def upgrade() -> None:
         sa.Column("start", sa.BigInteger(), nullable=False),
         sa.Column("tenant", CODE, nullable=False),
         sa.Column("namespace", CODE, nullable=False),
+        sa.Column("model", CODE, nullable=False),
         sa.Column("model_ref", CODE, nullable=False),
         sa.Column("records", sa.BigInteger(), nullable=False),
         sa.Column("tally", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("grain", "span", "start", "tenant", "namespace", "model_ref", name="pk_tallies"),
+        sa.PrimaryKeyConstraint("grain", "span", "start", "tenant", "namespace", "model", name="pk_tallies"),
     )
     op.create_table(
         "tally_marks",

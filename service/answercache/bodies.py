@@ -1,5 +1,6 @@
 """Reading request bodies within limits, for the API and the proxy alike."""
 
+import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -10,6 +11,7 @@ from starlette.requests import Request
 from answercache.contract.errors import Invalid, Malformed, TooLarge, Unavailable
 from answercache.contract.values import MAX_JSON_DEPTH
 
+UPLOAD_SECONDS = 60
 # Every ordinary request is under this, so large ones cannot crowd them out.
 _UNCOUNTED_BYTES = 64 * 1024
 
@@ -28,21 +30,32 @@ class BodyBudget:
         chunks: list[bytes] = []
         size = held = 0
         try:
-            async for chunk in request.stream():
-                size += len(chunk)
-                if size > limit:
-                    raise TooLarge(too_large)
-                if size > _UNCOUNTED_BYTES:
-                    held += len(chunk)
-                    self._free -= len(chunk)
-                    if self._free < 0:
-                        raise Unavailable("the service is holding too many large requests")
-                chunks.append(chunk)
+            async with _in_time():
+                async for chunk in request.stream():
+                    size += len(chunk)
+                    if size > limit:
+                        raise TooLarge(too_large)
+                    if size > _UNCOUNTED_BYTES:
+                        held += len(chunk)
+                        self._free -= len(chunk)
+                        if self._free < 0:
+                            raise Unavailable("the service is holding too many large requests")
+                    chunks.append(chunk)
             body = b"".join(chunks)
             chunks.clear()
             yield body
         finally:
             self._free += held
+
+
+@asynccontextmanager
+async def _in_time() -> AsyncIterator[None]:
+    """An upload that stalls would otherwise hold its share of the budget for ever."""
+    try:
+        async with asyncio.timeout(UPLOAD_SECONDS):
+            yield
+    except TimeoutError:
+        raise Malformed(f"the body did not arrive within {UPLOAD_SECONDS} seconds") from None
 
 
 def parse_json(body: bytes) -> Any:

@@ -29,7 +29,7 @@ class Settings(BaseSettings):
     index_memory_mb: float = Field(default=256, gt=0)
     audit_retention_days: float = Field(default=30, ge=1)
     sweep_seconds: float = Field(default=60, ge=0, description="0 turns the sweeper off.")
-    database_connections: int = Field(default=8, ge=1, description="For each worker, besides two for audit records.")
+    database_connections: int = Field(default=6, ge=1, description="For each worker, besides six for writing.")
     max_pending_requests: int = Field(default=256, ge=1, description="For each worker. Past it, the answer is 503.")
 
     log_level: Literal["debug", "info", "warning", "error"] = Field(

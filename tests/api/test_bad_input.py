@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from answercache.cache.stats.rollup import roll_up
 from tests.support.driver import ANSWER, QUESTION, key
 
 pytestmark = pytest.mark.parametrize("backend", ["postgres"])
@@ -35,7 +36,8 @@ def test_each_fault_names_its_field(http):
         ({"ttl_seconds": 0}, "ttl_seconds"),
         ({"ttl_seconds": 1e300}, "ttl_seconds"),
         ({"generated_at": "2027-01-01T00:00:00"}, "generated_at"),
-        ({"generated_at": "0001-01-01T00:00:00+09:00"}, "generated_at"),
+        ({"generated_at": "9999-12-31T23:59:59-09:00"}, "generated_at"),
+        ({"query": "a" + "\u0301\u0316\uff9e" * 200_000}, "query"),
         ({"usage": {"input_tokens": 2**63}}, "usage.input_tokens"),
         ({"risk": ["risky"]}, "risk.0"),
     ]
@@ -44,16 +46,21 @@ def test_each_fault_names_its_field(http):
     assert http.get("/v1/entries").json()["items"] == []
 
 
-def test_input_at_the_limits_is_accepted(http):
+def test_input_at_the_limits_is_accepted(http, node, clock):
     name = "".join(chr(0x20000 + n * 37) for n in range(512))
     widest = key(**dict.fromkeys(key(), name), context=nested(64))
     names = [f"{n}{name}"[:512] for n in range(1_000)]
-    body = {"key": widest, "query": QUESTION, "actor": name, "request_id": name}
+    body = {"key": widest, "query": "a" + "\u0301" * 100 + " " + "─" * 200, "actor": name, "request_id": name}
     content = json.dumps(body | {"answer": nested(64), "sources": names}, ensure_ascii=False).encode()
     assert http.post("/v1/store", content=content).json()["stored"]
     assert http.post("/v1/lookup", json=body).json()["answer"] == nested(64)
     event = {"namespace": name, "match": {"sources": names[-1:]}, "event_id": name, "reason": name}
     assert http.post("/v1/invalidations", json=event).json()["invalidated"] == 1
+    clock.advance(3 * 86_400)
+    roll_up(node.cache, lambda: False)
+    for path in ("/v1/audit", "/v1/stats"):
+        always = {"since": "0001-01-01T00:00:00+09:00", "until": "9999-12-31T23:59:59Z"}
+        assert http.get(path, params=always).status_code == 200
 
 
 @pytest.mark.parametrize("character", ["\0", "\ud800"], ids=["NUL", "surrogate"])

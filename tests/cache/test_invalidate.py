@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from answercache.cache import invalidate
@@ -30,6 +33,11 @@ SELECTORS = [
     *({name: key()[name]} for name in VERSION_FIELDS),
     {"sources": ["a", "c"], "tags": ["x"]},
 ]
+
+
+def files_holding(node, text):
+    file = node.cache.database.file
+    return [path for path in (file.parent.glob(f"{file.name}*") if file else ()) if text in path.read_bytes()]
 
 
 def test_each_selector_removes_and_fences_what_it_names_and_nothing_else(new_node, clock):
@@ -128,8 +136,7 @@ def test_erasure_leaves_no_text_or_vector_in_any_namespace(node, selector):
     assert node.invalidate(selector, namespace="*").invalidated == 2
     assert node.tables_holding("zebrafish") == node.tables_holding("Quillfeather") == node.rows("reviews") == []
     assert sum(row["vector"] is not None for row in node.rows("entries")) == len(node.rows("contents")) == 1
-    if file := node.cache.database.file:
-        assert not any(b"Quillfeather" in path.read_bytes() for path in file.parent.glob(f"{file.name}*"))
+    assert not files_holding(node, b"Quillfeather")
     assert (node.lookup(key=BYSTANDER["key"]).outcome, node.faults()) == ("hit", {})
 
 
@@ -172,3 +179,15 @@ def test_an_interrupted_invalidation_is_finished_by(node, clock, monkeypatch, re
         assert node.faults() == {}
     assert node.invalidate({"all": True}, event_id="e1").invalidated == 5
     assert (node.lookup().outcome, len(node.rows("contents")), node.faults()) == ("hit", 1, {})
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_an_erasure_does_not_wait_for_a_long_reader_and_is_finished_after_it(node):
+    node.store(answer="Ask Quillfeather.")
+    database = node.cache.database
+    with closing(sqlite3.connect(database.file)) as backup:
+        backup.executescript("BEGIN; SELECT count(*) FROM contents")
+        assert node.invalidate({"tenant": "acme"}).invalidated == 1
+        assert files_holding(node, b"Quillfeather")
+    database.finish_forgetting()
+    assert not files_holding(node, b"Quillfeather")

@@ -3,9 +3,10 @@ import asyncio
 import pytest
 
 from answercache.cache import store
+from answercache.cache.api_keys import authenticate, create_key, revoke_key
 from answercache.cache.lookup import Lookup, release
-from answercache.contract.access import OPERATOR
-from answercache.contract.errors import Invalid
+from answercache.contract.access import OPERATOR, KeyRequest
+from answercache.contract.errors import Invalid, Unauthenticated
 from answercache.contract.lookup import LookupRequest, ReleaseRequest
 from answercache.storage import fills
 from tests.support.driver import ANSWER, PARAPHRASE, QUESTION, key
@@ -186,3 +187,30 @@ def test_a_waiter_that_runs_out_of_time_gets_a_lease_of_its_own(node):
     assert late.reason == "fill_in_progress"
     assert node.store(lease=late.lease).stored
     assert len(node.audit(outcome="miss")) == 2
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node):
+    node = new_node(max_pending_requests=128)
+    lease = node.lookup().lease
+    herd = [Lookup(node.cache, OPERATOR, LookupRequest(key=key(), query=QUESTION, wait_ms=60_000)) for _ in range(160)]
+
+    async def scenario():
+        waiters = asyncio.gather(*(pending.wait() for pending in herd))
+        await asyncio.sleep(0.05)
+        node.store(lease=lease)
+        return {result.outcome for result in await waiters}
+
+    assert asyncio.run(scenario()) == {"hit"}
+
+
+def test_a_key_that_is_revoked_while_it_waits_gets_no_answer(node):
+    created = create_key(node.cache, OPERATOR, KeyRequest(roles=["lookup"]))
+    lease = node.lookup().lease
+    request = LookupRequest(key=key(), query=QUESTION, wait_ms=5_000)
+    pending = Lookup(node.cache, authenticate(node.cache, created.key), request)
+    assert pending.attempt() is None
+    revoke_key(node.cache, OPERATOR, created.id)
+    node.store(lease=lease)
+    with pytest.raises(Unauthenticated):
+        asyncio.run(pending.wait())

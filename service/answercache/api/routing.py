@@ -28,6 +28,12 @@ from answercache.contract.access import Caller
 from answercache.contract.errors import Invalid, Unavailable
 from answercache.contract.values import MAX_BODY_BYTES
 
+# Enough for a batch, a contract's evidence, or clearing a large namespace.
+SLOW_WORK_SECONDS = 600
+_TIMEOUTS = dict.fromkeys(
+    ["/v1/lookup", "/v1/store", "/v1/compare", "/v1/leases/release", "/v1/prefix/usage"], LOOKUP_TIMEOUT_SECONDS
+)
+
 
 @dataclass(frozen=True)
 class Node:
@@ -65,7 +71,7 @@ class KeyedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         hints = get_type_hints(self.endpoint, include_extras=True)
         inputs = {name: TypeAdapter(hint) for name, hint in hints.items() if name not in ("call", "return")}
-        timeout = LOOKUP_TIMEOUT_SECONDS if self.path == "/v1/lookup" else None
+        timeout = _TIMEOUTS.get(self.path, SLOW_WORK_SECONDS)
 
         async def handle(request: Request) -> Response:
             started, node = time.perf_counter(), node_of(request)

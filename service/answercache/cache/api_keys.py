@@ -1,6 +1,7 @@
 """Authenticating, creating and revoking API keys."""
 
 import hashlib
+import logging
 import secrets
 from collections.abc import Collection
 from functools import lru_cache
@@ -17,6 +18,8 @@ from answercache.contract.reasons import Outcome
 from answercache.storage import api_keys, audit
 from answercache.storage.api_keys import KeyRow, decode_names, encode_names
 
+logger = logging.getLogger(__name__)
+
 _GENERATED = Caller(id="first-start")
 _CONFIGURED = Caller(id="ANSWERCACHE_ADMIN_KEY")
 _EVERY_ROLE = KeyRequest(roles=list(Role), name="admin")
@@ -31,12 +34,23 @@ def authenticate(cache: Cache, token: str | None) -> Caller:
     if found is None:
         raise Unauthenticated("this API key is not known")
     row, fingerprint = found
-    if row.revoked_at is not None:
-        raise Unauthenticated("this API key was revoked")
-    if row.expires_at is not None and row.expires_at <= cache.clock():
-        raise Unauthenticated("this API key has expired")
+    _require_in_force(row, cache.clock())
     cache.require_fingerprint(fingerprint)
     return _caller(row)
+
+
+def authenticate_again(cache: Cache, caller: Caller) -> None:
+    """For a request that has been waiting. The command line has no row."""
+    with cache.database.reading() as connection:
+        if row := api_keys.get(connection, caller.id):
+            _require_in_force(row, cache.clock())
+
+
+def _require_in_force(row: KeyRow, now: float) -> None:
+    if row.revoked_at is not None:
+        raise Unauthenticated("this API key was revoked")
+    if row.expires_at is not None and row.expires_at <= now:
+        raise Unauthenticated("this API key has expired")
 
 
 def create_key(cache: Cache, caller: Caller, request: KeyRequest) -> NewApiKey:
@@ -81,7 +95,11 @@ def ensure_admin_key(cache: Cache, connection: Connection) -> str | None:
         return token
 
     token = cache.settings.admin_key.get_secret_value().strip()
-    if all(row.digest != _digest(token) for row in rows):
+    known = next((row for row in rows if row.digest == _digest(token)), None)
+    if known and known.revoked_at is not None:
+        # It may have leaked, so a node that starts with old settings must not bring it back.
+        logger.warning("ANSWERCACHE_ADMIN_KEY was revoked and stays so: set it to a new value")
+    if known is None:
         # Whoever changes the variable means the old value to stop working.
         for row in rows:
             if row.created_by == _CONFIGURED.id:

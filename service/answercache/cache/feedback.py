@@ -16,6 +16,8 @@ def give_feedback(cache: Cache, caller: Caller, request: FeedbackRequest) -> Fee
     caller.require(Role.INVALIDATE)
     decision = find_decision(cache, caller, request.decision_id)
     namespace, entry_id = decision["namespace"], decision["entry_id"]
+    if entry_id is None:
+        raise Invalid("that decision served nothing: it names no entry", field="decision_id")
     served = decision["outcome"] == Outcome.HIT or decision["reason"] == Reason.SHADOW
     if not served and not (decision["outcome"] == Outcome.STORED and request.verdict != "wrong_match"):
         raise Invalid(f"that decision's outcome was {decision['outcome']}, which served nothing", field="decision_id")

@@ -10,7 +10,7 @@ from typing import Any
 from answercache.cache.arrival import Original
 from answercache.cache.leases import LEASE_SECONDS, Lease
 from answercache.contract.reasons import Reason
-from answercache.storage.criteria import decode_criteria
+from answercache.storage.criteria import Criteria
 from answercache.storage.events import Fence
 from answercache.storage.lookups import EntryHead
 
@@ -37,15 +37,15 @@ class Generation:
 
 
 def fenced_by(
-    fences: Iterable[Fence],
+    fences: Iterable[tuple[Fence, Criteria]],
     generation: Generation,
     settle_seconds: float,
     columns: Mapping[str, Any],
     labels: Collection[str],
 ) -> tuple[Reason, Fence] | None:
     settling: Fence | None = None
-    for fence in fences:
-        if decode_criteria(fence.criteria).select_entry(columns, labels):
+    for fence, criteria in fences:
+        if criteria.select_entry(columns, labels):
             if generation.began_before(fence):
                 return Reason.INVALIDATED_DURING_GENERATION, fence
             if fence.settles and settle_seconds and generation.began_at < fence.created_at + settle_seconds:

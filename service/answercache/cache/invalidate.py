@@ -164,7 +164,8 @@ def _finish(cache: Cache, event: EventRow) -> int:
                 _remove_batch(cache, event, fence.namespace, ids[start : start + BATCH])
             if len(ids) < _SELECTED_AT_ONCE:
                 break
-    if criteria.one_of.keys() & {"tenant", "principal", "actor"}:
+    is_erasure = not criteria.labelled and criteria.one_of.keys() & {"tenant", "principal", "actor"}
+    if is_erasure:
         cache.database.forget_deleted_text()
     with cache.database.transaction() as connection:
         return events.finish(connection, event, cache.clock())

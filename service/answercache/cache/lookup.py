@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from answercache.cache import leases
 from answercache.cache.analysis import Analysis
+from answercache.cache.api_keys import authenticate_again
 from answercache.cache.audit_log import key_columns, new_record
 from answercache.cache.hashing import HashedKey
 from answercache.cache.permits import UNRESTRICTED, Denied
@@ -53,6 +54,8 @@ class Lookup:
 
     def attempt(self, *, may_wait: bool = True) -> LookupResult | None:
         """None when another caller is generating this answer and there is time left to wait for it."""
+        if self.waited:
+            authenticate_again(self.cache, self.caller)
         snapshot = self._snapshot()
         terms = Terms(
             self.request, decode_policy(snapshot.policy), self.cache.models.matcher.identity, self.cache.clock()

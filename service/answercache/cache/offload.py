@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from answercache.contract.errors import Unavailable
 
-THREADS = 16
+THREADS = 24
 
 T = TypeVar("T")
 

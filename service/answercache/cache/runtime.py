@@ -69,7 +69,7 @@ class Cache:
         from answercache.index.partitions import Partitions
 
         matcher = self.models.matcher
-        rows = _IndexRows(self.database, matcher.reading_identity)
+        rows = _IndexRows(self.database, matcher.reading_identity, self.clock)
         return Partitions(matcher.dimension, rows, self.settings.index_memory_mb * 2**20)
 
     @cached_property
@@ -108,7 +108,8 @@ class Cache:
 
 
 class _IndexRows:
-    def __init__(self, database: Database, reader: str) -> None:
+    def __init__(self, database: Database, reader: str, clock: Clock) -> None:
+        self._clock = clock
         self._database = database
         self._reader = reader
 
@@ -118,4 +119,4 @@ class _IndexRows:
 
     def live(self, partition: str) -> Sequence[int]:
         with self._database.reading() as connection:
-            return lookups.live_sequences(connection, partition)
+            return lookups.live_sequences(connection, partition, self._clock())

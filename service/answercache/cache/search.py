@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from answercache.cache.analysis import Analysis
 from answercache.cache.hashing import HashedKey
-from answercache.cache.permits import Denied
+from answercache.cache.permits import UNRESTRICTED, Denied
 from answercache.cache.runtime import Cache
 from answercache.cache.serving import NOTHING_STORED, Serve, Terms, TurnDown, more_telling
 from answercache.contract.reasons import Reason
@@ -15,14 +15,20 @@ from answercache.storage.lookups import Candidate
 NOMINEES = 32
 MAX_LOOK_ALIKES = 6
 MAX_VERIFIED = 3
+# One that cannot be served is judged only to explain the miss.
+MAX_STALE_JUDGED = 2
 # Meeting this many dead entries suggests a mass invalidation, which one query clears up quicker than many.
 _DEAD_BEFORE_PRUNING = 4
 
 
 def search(cache: Cache, terms: Terms, key: HashedKey, sequence: int, asked: Analysis) -> Serve | TurnDown:
     miss = NOTHING_STORED
-    look_alikes = verified = 0
+    look_alikes = verified = stale = 0
     for candidate in _candidates(cache, key.partition, sequence, asked.reading, terms.now):
+        if terms.staleness(candidate.entry, UNRESTRICTED):
+            stale += 1
+            if stale > MAX_STALE_JUDGED:
+                continue
         decision = _weigh(cache, terms, key, asked, candidate)
         if isinstance(decision, Serve):
             return decision
@@ -59,7 +65,7 @@ def _candidates(cache: Cache, partition_name: str, sequence: int, asked: Reading
                         partition.prune()
             if candidate is not None:
                 yield candidate
-            elif dead == _DEAD_BEFORE_PRUNING:
+            if dead_before < dead == _DEAD_BEFORE_PRUNING:
                 break
         if dead == dead_before:
             return

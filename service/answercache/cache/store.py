@@ -170,8 +170,7 @@ def _fence(
     succeeds = previous.id if previous and not generation.assumed else None
     entry_id = arrival.original.entry_id if arrival.original else succeeds
     columns = {**_identity(arrival), "principal": arrival.key.principal, "id": entry_id}
-    fences = events.fences_since(writer.connection, row.name, position, since)
-    fenced = fenced_by(fences, generation, policy.settle_seconds, columns, arrival.labels)
+    fenced = fenced_by(writer.fences_since(position, since), generation, policy.settle_seconds, columns, arrival.labels)
     if fenced is None:
         return None
     reason, fence = fenced

@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 0.5
 _STATISTICS_SECONDS = 2
 _HIT_COUNT_SECONDS = 5
+_FORGETTING_SECONDS = 5
 _PURGE_SECONDS = 5
 # Nodes with the old models can go on storing for a while after the first new one starts.
 _REREAD_SECONDS = 3_600
@@ -36,6 +37,7 @@ class Upkeep:
         jobs: list[tuple[float, Callable[[], object]]] = [
             (_HIT_COUNT_SECONDS, lambda: save_hit_counts(cache)),
             (_STATISTICS_SECONDS, cache.database.refresh_statistics),
+            (_FORGETTING_SECONDS, cache.database.finish_forgetting),
             (_REREAD_SECONDS, self._reread),
             (_ROLL_UP_SECONDS, lambda: roll_up(cache, self._stopping.is_set)),
             (_TIDY_STATS_SECONDS, lambda: tidy_stats(cache, self._stopping.is_set)),

@@ -9,9 +9,11 @@ from sqlalchemy import Connection
 
 from answercache.cache.runtime import Cache
 from answercache.contract.records import EntryState
-from answercache.storage import audit, entries, namespaces
+from answercache.storage import audit, entries, events, namespaces
 from answercache.storage.audit import AuditRow
+from answercache.storage.criteria import Criteria, decode_criteria
 from answercache.storage.entries import Removed
+from answercache.storage.events import Fence
 from answercache.storage.namespaces import NamespaceRow
 
 # Entries removed in one transaction. On SQLite every lookup's audit record waits for it, so it must be brief.
@@ -27,6 +29,15 @@ class NamespaceWriter:
         self.now = now
         self.records: list[AuditRow] = []
         self._resized: Counter[str] = Counter()
+        self._fences: dict[tuple[int, float], list[tuple[Fence, Criteria]]] = {}
+
+    def fences_since(self, position: int, time: float) -> list[tuple[Fence, Criteria]]:
+        """No event can arrive while the lock is held, so the stores of a batch share one reading."""
+        since = (min(position, self.row.last_event_position), time)
+        if since not in self._fences:
+            fences = events.fences_since(self.connection, self.row.name, *since)
+            self._fences = {since: [(fence, decode_criteria(fence.criteria)) for fence in fences]}
+        return self._fences[since]
 
     def next_position(self) -> int:
         self.row.position += 1

@@ -1,6 +1,8 @@
 """The kinds of value that requests are made of, with their limits."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
@@ -14,6 +16,12 @@ MAX_JSON_DEPTH = 64
 MAX_LIST_LENGTH = 1_000
 MAX_NAME_LENGTH = 512
 MAX_TTL_SECONDS = 10 * 365 * 86_400
+MAX_COMBINING_MARKS = 100
+
+_EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
+# Half-width voicing signs are letters that normalise to combining marks.
+_VOICING_SIGNS = "\uff9e\uff9f"
+_MAYBE_MARKS = re.compile(rf"(?:[^\w\s\x00-\x7f]|[{_VOICING_SIGNS}]){{{MAX_COMBINING_MARKS + 1},}}+")
 
 
 class Request(BaseModel):
@@ -60,6 +68,15 @@ def _not_blank(text: str) -> str:
     return storable(text)
 
 
+def _quick_to_normalise(text: str) -> str:
+    """Unicode normalisation sorts each run of combining marks in quadratic time, and no language has long ones."""
+    for run in () if text.isascii() else _MAYBE_MARKS.findall(text):
+        kinds = "".join("M" if symbol in _VOICING_SIGNS else unicodedata.category(symbol)[0] for symbol in run)
+        if "M" * (MAX_COMBINING_MARKS + 1) in kinds:
+            raise ValueError(f"must not have more than {MAX_COMBINING_MARKS} combining marks in a row")
+    return text
+
+
 def storable_json(value: Any) -> Any:
     _check_members((value,), depth=0)
     return value
@@ -85,12 +102,11 @@ def _check_members(members: Collection[object], depth: int) -> None:
 
 
 def _in_utc(time: datetime) -> datetime:
-    if not 1970 < time.year < 9000:
-        raise ValueError("must be between the years 1971 and 8999")
-    return time.astimezone(UTC)
+    """The years 1 and 9999 stand for "always" and "never", and would overflow in another time zone."""
+    return min(max(time, _EARLIEST), _LATEST).astimezone(UTC)
 
 
-Text = Annotated[str, Field(min_length=1), AfterValidator(_not_blank)]
+Text = Annotated[str, Field(min_length=1), AfterValidator(_not_blank), AfterValidator(_quick_to_normalise)]
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME_LENGTH), AfterValidator(_not_blank)]
 Names = Annotated[list[Name], Field(max_length=MAX_LIST_LENGTH)]
 SomeNames = Annotated[list[Name], Field(min_length=1, max_length=MAX_LIST_LENGTH)]

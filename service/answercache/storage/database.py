@@ -43,16 +43,19 @@ class Database:
         self.url = url
         self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
         connect = _sqlite_engine if self.file else _postgres_engine
-        self._synced = connect(url, connections, synced=True)
+        # Writers can queue on a namespace's lock, so they must not be able to take the readers' connections.
+        self._readers = connect(url, connections, synced=True)
+        self._synced = connect(url, 4, synced=True)
         self._unsynced = connect(url, 2, synced=False)
         driver = self._synced.dialect.loaded_dbapi
         self._outages = (exc.OperationalError, exc.InterfaceError, driver.OperationalError, driver.InterfaceError)
         # SQLite's own writers poll for their turn. Ours queue here, and wake the moment that it comes.
         self._sqlite_turn = threading.Lock()
+        self._still_to_forget = False
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
-        with self._connection(self._synced) as connection:
+        with self._connection(self._readers) as connection:
             yield connection
 
     @contextmanager
@@ -76,10 +79,21 @@ class Database:
             yield connection
 
     def forget_deleted_text(self) -> None:
-        """SQLite's write-ahead log holds copies of deleted pages until it is emptied."""
+        """SQLite's write-ahead log holds copies of deleted pages until it is emptied, which a long reader prevents.
+
+        Waiting for one would hold up every audit record, so that is left to `finish_forgetting`.
+        """
         if self.file:
             with self.unsynced_statement() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").all()
+                connection.exec_driver_sql("PRAGMA busy_timeout = 50").all()
+                try:
+                    self._still_to_forget = bool(connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar())
+                finally:
+                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {LOCK_WAIT_SECONDS * 1000}").all()
+
+    def finish_forgetting(self) -> None:
+        if self._still_to_forget:
+            self.forget_deleted_text()
 
     def refresh_statistics(self) -> None:
         """Postgres keeps a plan made for an empty table until autovacuum comes by, which can take a minute."""
@@ -89,8 +103,8 @@ class Database:
                     connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
 
     def close(self) -> None:
-        self._synced.dispose()
-        self._unsynced.dispose()
+        for engine in (self._readers, self._synced, self._unsynced):
+            engine.dispose()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:

@@ -86,7 +86,9 @@ _INDEX_ROWS = Prepared(
     .order_by(entries.c.sequence)
     .limit(bindparam("limit"))
 )
-_LIVE_SEQUENCES = Prepared(select(entries.c.sequence).where(_LIVE_IN_PARTITION))
+_LIVE_SEQUENCES = Prepared(
+    select(entries.c.sequence).where(_LIVE_IN_PARTITION, entries.c.expires_at > bindparam("now"))
+)
 
 
 def snapshot(connection: Connection, namespace: str, partition: str, question: str) -> Snapshot | None:
@@ -125,5 +127,5 @@ def index_rows(connection: Connection, partition: str, reader: str, after: int, 
     return _INDEX_ROWS.rows(connection, partition=partition, reader=reader, after=after, limit=limit)
 
 
-def live_sequences(connection: Connection, partition: str) -> list[int]:
-    return [sequence for (sequence,) in _LIVE_SEQUENCES.rows(connection, partition=partition)]
+def live_sequences(connection: Connection, partition: str, now: float) -> list[int]:
+    return [sequence for (sequence,) in _LIVE_SEQUENCES.rows(connection, partition=partition, now=now)]

@@ -1,5 +1,6 @@
 """The rows that statistics are made of: audit records, and the tallies that stand in for them."""
 
+import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -120,7 +121,11 @@ def tallied_counts(connection: Connection, starts: range) -> dict[int, int]:
 
 
 def write_tallies(connection: Connection, rows: Collection[TallyRow]) -> None:
-    _WRITE_TALLY.run_each(connection, [row._asdict() for row in rows])
+    _WRITE_TALLY.run_each(connection, [row._asdict() | {"model": _digest(row.model_ref)} for row in rows])
+
+
+def _digest(text: str) -> str:
+    return hashlib.blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def marks(connection: Connection) -> dict[int, int]:

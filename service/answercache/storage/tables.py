@@ -314,7 +314,9 @@ tallies = Table(
     # Empty where the grain adds them all together.
     key("tenant"),
     key("namespace"),
-    key("model_ref"),
+    # A digest, since Postgres cannot index the longest namespace and the longest model together.
+    key("model"),
+    required("model_ref"),
     required("records", BigInteger),
     required("tally", Text),
 )

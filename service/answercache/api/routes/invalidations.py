@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
 
 from answercache.api import problems
-from answercache.api.routing import Call, keyed_router, node_of
+from answercache.api.routing import SLOW_WORK_SECONDS, Call, keyed_router, node_of
 from answercache.bodies import parse_json
 from answercache.cache import corpus, invalidate, records
 from answercache.contract.errors import Invalid
@@ -60,4 +60,4 @@ async def corpus_webhook(request: Request, webhook_id: Annotated[str, Header()] 
         return corpus.corpus_changed(node.cache, event_id, parse(CorpusEvent, parse_json(body)))
 
     async with node.bodies.read(request, MAX_BODY_BYTES) as body:
-        return await node.cache.offload(run)
+        return await node.cache.offload(run, timeout=SLOW_WORK_SECONDS)
