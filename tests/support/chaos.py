@@ -9,7 +9,7 @@ import random
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 
 import httpx2
@@ -18,7 +18,7 @@ from tests.support.driver import key
 from tests.support.server import Server, run_command
 
 TENANTS = ["acme", "globex", "initech"]
-DOCUMENTS = ["lock a travel card", "descale a kettle", "prune an apple tree", "bleed a radiator"]
+DOCUMENTS = ["lock a travel card", "descale a kettle", "prune an apple tree", "fold a paper crane"]
 READERS = 6
 
 
@@ -44,7 +44,8 @@ class Chaos:
             try:
                 for stage in range(1, faults + 2):
                     while self.counts["lookups"] < lookups * stage / (faults + 1) and time.monotonic() < deadline:
-                        time.sleep(0.05)
+                        for failed in wait(running, timeout=0.05, return_when=FIRST_EXCEPTION).done:
+                            failed.result()
                     if stage <= faults:
                         self._inject(stage)
             finally:
@@ -106,7 +107,7 @@ class Chaos:
         self._acknowledged[slot] = self._current[slot]
         self._events.add(event["event_id"])
         self._count("invalidations")
-        time.sleep(0.05)
+        time.sleep(0.1)
 
     def _store_for_good(self, rng):
         question = {"key": key(), "query": f"What is {rng.getrandbits(40)} squared?"}
