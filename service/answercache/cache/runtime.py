@@ -9,7 +9,7 @@ from answercache.cache.audit_log import AuditLog
 from answercache.cache.hashing import Hasher
 from answercache.cache.hit_tally import HitTally
 from answercache.cache.offload import Offload
-from answercache.cache.prefix_memory import PrefixMemory
+from answercache.cache.prefix.memory import PrefixMemory
 from answercache.cache.waiting import FillWatch
 from answercache.contract.errors import Misconfigured
 from answercache.settings import Settings

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 
 from answercache.cache.invalidate import finish_interrupted
-from answercache.cache.prefix_purge import retry_purges
+from answercache.cache.prefix.purge import retry_purges
 from answercache.cache.reread import reread_entries
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import announce_models, prepare_database

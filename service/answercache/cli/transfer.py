@@ -15,6 +15,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 import typer
 
 from answercache.cli.common import AsJson, configured_cache, given, print_json, printable
+from answercache.cli.reporting import assignments
 
 if TYPE_CHECKING:
     from answercache.cache.transfer.importing import ImportReport
@@ -83,7 +84,7 @@ def import_file(
         ttl_seconds=ttl_seconds,
         generated_at=datetime.now(UTC) if generated_at == "now" else generated_at,
     )
-    options = FaqOptions(defaults, _column_names(column or []), tuple(ignore_column or ()))
+    options = FaqOptions(defaults, assignments("--column", column), tuple(ignore_column or ()))
     with _rereadable(file) as path, configured_cache() as cache:
         importing = Import(cache, path, options)
         with _progress("Importing", importing.total) as advance:
@@ -131,12 +132,6 @@ def _json_option(option: str, text: str | None) -> Any:
         return None if text is None else json.loads(text)
     except (ValueError, RecursionError) as error:
         raise typer.BadParameter(f"is not JSON: {error}", param_hint=option) from None
-
-
-def _column_names(pairs: list[str]) -> dict[str, str]:
-    if not all(pair.partition("=")[2] for pair in pairs):
-        raise typer.BadParameter("must look like query=Title", param_hint="--column")
-    return dict(pair.split("=", 1) for pair in pairs)
 
 
 @contextmanager

@@ -12,8 +12,8 @@ from typing import TypeVar
 from answercache.cache.audit_log import key_columns, new_record
 from answercache.cache.leases import FILL_SECONDS
 from answercache.cache.lookup import Lookup, release
-from answercache.cache.prefix_plan import Planned, Planning, forget_cache
-from answercache.cache.prefix_usage import Metered, meter, usage_record
+from answercache.cache.prefix.plan import Planned, Planning, forget_cache
+from answercache.cache.prefix.usage import Metered, meter, usage_record
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store
 from answercache.contract.access import Caller

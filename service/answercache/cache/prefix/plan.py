@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from answercache.cache.audit_log import key_columns, new_record
 from answercache.cache.ids import new_id
-from answercache.cache.prefix_scope import current_epoch, owner_columns, prefix_hash
-from answercache.cache.prefix_usage import cache_creation_record
+from answercache.cache.prefix.scope import current_epoch, owner_columns, prefix_hash
+from answercache.cache.prefix.usage import cache_creation_record
 from answercache.cache.runtime import Cache
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Invalid, Unavailable

@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from answercache.cache.prefix_plan import Planning
-from answercache.cache.prefix_purge import retry_purges
+from answercache.cache.prefix.plan import Planning
+from answercache.cache.prefix.purge import retry_purges
 from answercache.cache.sweep import sweep
 from answercache.contract.access import OPERATOR
 from answercache.contract.errors import Invalid
@@ -104,7 +104,7 @@ def test_concurrent_plans_create_one(nodes, provider):
 
 @pytest.mark.parametrize("slow", [False, True], ids=["down", "slow"])
 def test_a_failing_provider_does_not_hold_up_an_invalidation_and_is_tried_again(nodes, provider, slow, monkeypatch):
-    monkeypatch.setattr("answercache.cache.prefix_purge.PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr("answercache.cache.prefix.purge.PATIENCE_SECONDS", 0.1)
     old, gate = name(nodes[0]), threading.Event()
     provider.cache_script = Script(status=503, gate=gate if slow else None)
     result = nodes[0].invalidate({"all": True}).provider_caches

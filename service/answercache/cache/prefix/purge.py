@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 
 from sqlalchemy import RowMapping
 
-from answercache.cache.prefix_scope import reaching
+from answercache.cache.prefix.scope import reaching
 from answercache.cache.runtime import Cache
 from answercache.contract.errors import Problem
 from answercache.contract.prefix import ProviderCaches

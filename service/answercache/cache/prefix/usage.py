@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from answercache.cache.audit_log import key_columns, new_record
-from answercache.cache.prefix_scope import prefix_hash
+from answercache.cache.prefix.scope import prefix_hash
 from answercache.cache.runtime import Cache
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Invalid
