@@ -54,18 +54,27 @@ def read_jsonl(path: Path) -> list[dict[str, str]]:
 
 
 def load(folder: Path, rng: random.Random) -> list[Example]:
-    return [*_ordinary(folder, rng), *_intents(folder), *_written(), *_generated(rng)]
+    return [*_ordinary(folder, rng), *_intents(folder), *_written(), *_faq(), *_generated(rng)]
 
 
 def _label(name: str) -> RiskClass | None:
     return None if name == "ordinary" else RiskClass(name)
 
 
+def _rows(name: str) -> Iterator[dict[str, str]]:
+    with (DATA / f"{name}.tsv").open(encoding="utf-8", newline="") as file:
+        yield from csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
 def _written() -> Iterator[Example]:
     for language in ("en", "ja"):
-        with (DATA / f"{language}.tsv").open(encoding="utf-8", newline="") as file:
-            for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE):
-                yield Example(row["text"], _label(row["label"]), language, "written", row["domain"])
+        for row in _rows(language):
+            yield Example(row["text"], _label(row["label"]), language, "written", row["domain"])
+
+
+def _faq() -> Iterator[Example]:
+    for row in _rows("faq"):
+        yield Example(row["text"], None, row["language"], "faq", row["domain"])
 
 
 def _generated(rng: random.Random) -> Iterator[Example]:

@@ -13,8 +13,8 @@ from models.risk.embedding import ENCODER, embed
 from models.risk.fit import fit
 
 SEED = 0
-# The probability of any risk from which a request is bypassed, chosen on held-out domains.
-THRESHOLD = 0.6
+# The probability of any risk from which a request is bypassed, chosen on eval/risk/development.jsonl.
+THRESHOLD = 0.4
 
 
 def train(examples: Sequence[corpus.Example], destination: Path) -> None:
