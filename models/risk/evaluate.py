@@ -3,8 +3,9 @@
 import argparse
 import random
 import tempfile
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from answercache.contract.reasons import RiskClass
@@ -68,6 +69,16 @@ def report(judged: Iterable[Judged]) -> None:
         print("|", " | ".join([*key, str(len(rows)), *shares]), "|")
 
 
+def report_speed(detector: RiskDetector, examples: Sequence[Example]) -> None:
+    for language in sorted({example.language for example in examples}):
+        texts = [example.text for example in examples if example.language == language]
+        vectors = [embed(text) if language == "en" else None for text in texts]
+        start = time.process_time()
+        for text, vector in zip(texts, vectors, strict=True):
+            detector.detect(text, vector)
+        print(f"{language}: {(time.process_time() - start) / len(texts) * 1000:.2f} ms of CPU a request")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the risk detector.")
     on = parser.add_mutually_exclusive_group(required=True)
@@ -78,8 +89,10 @@ def main() -> None:
     if arguments.held_out:
         report(held_out(arguments.held_out))
     else:
-        examples = labelled(arguments.labelled) if arguments.labelled else prompts(arguments.prompts)
-        report(judge(RiskDetector(ENCODER.identity), examples))
+        examples = list(labelled(arguments.labelled) if arguments.labelled else prompts(arguments.prompts))
+        detector = RiskDetector(ENCODER.identity)
+        report(judge(detector, examples))
+        report_speed(detector, examples)
 
 
 if __name__ == "__main__":
