@@ -3,10 +3,12 @@
 import argparse
 from pathlib import Path
 
+import torch
+
 from models.verifier.encodings import SavedEncoder
 from models.verifier.lexicon import build_lexicon
 from models.verifier.pairs import distinct, gather, mine
-from models.verifier.training import export, fit_projection, prepare, train
+from models.verifier.training import calibrate, export, fit_projection, prepare, train
 
 
 def main() -> None:
@@ -16,6 +18,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, default=Path("build/verifier"), help="keeps vectors between runs")
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
+    torch.set_num_threads(1)
     arguments.work.mkdir(parents=True, exist_ok=True)
 
     build_lexicon(arguments.wordnet, arguments.work)
@@ -26,7 +29,7 @@ def main() -> None:
     print(f"{len(examples):,} pairs", flush=True)
     fit_projection(examples, encoder)
     cases = prepare(examples, encoder)
-    export(train(cases, arguments.seed), cases)
+    export(calibrate(train(cases, arguments.seed), cases), cases[0])
 
 
 if __name__ == "__main__":

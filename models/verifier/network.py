@@ -90,12 +90,18 @@ class Network(nn.Module):
         return charges.sum((1, 2, 3))
 
 
-class Ensemble(nn.Module):
-    """Networks trained apart are sure of different mistakes, and one high charge is enough to refuse."""
+def log_charge(charge: Tensor) -> Tensor:
+    """Charges crowd near zero, so confidence is calibrated on their logarithm."""
+    return torch.log(charge + 0.3)
 
-    def __init__(self, networks: list[Network]) -> None:
+
+class Calibrated(nn.Module):
+    """What ships: the network, giving the probability that a pair has one answer."""
+
+    def __init__(self, network: Network, slope: float, intercept: float) -> None:
         super().__init__()
-        self.networks = nn.ModuleList(networks)
+        self.network, self.slope, self.intercept = network, slope, intercept
 
     def forward(self, flags: Tensor, links: Tensor, words: Tensor, meanings: Tensor, contexts: Tensor) -> Tensor:
-        return torch.stack([network(flags, links, words, meanings, contexts) for network in self.networks]).mean(0)
+        charge = self.network(flags, links, words, meanings, contexts)
+        return torch.sigmoid(self.slope * log_charge(charge) + self.intercept)

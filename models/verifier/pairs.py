@@ -38,7 +38,7 @@ def gather(data: Path) -> list[Example]:
 
     examples = [
         *_written(),
-        *(Example(a, b, same, "roles", _is_held_out(family)) for a, b, same, family in role_pairs(4_000)),
+        *(Example(a, b, same, "roles", _is_held_out(family)) for a, b, same, family in role_pairs(6_000)),
         *_spider(rows("spider_pairs")),
         *_labelled("spider_syn", rows("spider_syn", 2_500), family="db"),
         *_labelled("paws_wiki", rows("paws_wiki")),

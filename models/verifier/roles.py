@@ -19,6 +19,7 @@ check accept remove close restore invite notify evaluate charge contact support 
 send:sent:sent see:saw:seen write:wrote:written hold:held:held sell:sold:sold buy:bought:bought build:built:built
 choose:chose:chosen find:found:found beat:beat:beaten lead:led:led keep:kept:kept take:took:taken"""
 COMPARATIVES = "faster cheaper bigger older safer better smaller heavier slower larger"
+OPERATIONS = "times,plus,minus,divided by,*,+,percent of"
 ENDINGS = ",,,,, without notice, online, automatically, in advance, after a year, in the app, by email"
 
 # Each family lists its meanings; the wordings of one meaning are parted by bars. X and Y are parties, T and U things.
@@ -53,6 +54,13 @@ FAMILIES = [
     ["in {N}, how do I {v} {T}?|how do I {v} {T} in {N}?|{N} {v} {t}|{v} {t} {N}|{ving} {t}s in {N}",
      "how do I {v} {T}?|{v} {t}"],
     ["do I have to {v} a $500 {t}?|do I have to {v} {T} of $500?", "do I have to {v} {T} under $500?"],
+    ["what is {sum}?|calculate {sum}|how much is {sum}?|what does {sum} equal?|compute {sum}|work out {sum}|{sum}|"
+     "what is the result of {sum}?|what do you get for {sum}?|what is {sum} equal to?|solve {sum}",
+     "estimate {sum}|is {sum} even?|what is {sum} in binary?|what is {sum} squared?|why is {sum} hard?"],
+    ["what is your {t} {u}?|what is the {t} {u}?|{t} {u}|tell me about your {t} {u}", "what is my {x}'s {t} {u}?"],
+    ["how do I {v} my {t}?|how do you {v} a {t}?|how do you {v} your {t}?|what's the best way to {v} my {t}?",
+     "how do I {v} your {t}?|how do you {v} my {t}?|how do I {v} my {x}'s {t}?"],
+    ["can {X} {v} {Y}?|can {Y} be {ven} by {X}?|is {X} able to {v} {Y}?", "can {X} be {ven} by {Y}?"],
     ["what was {N}'s {t} in 2019?|in 2019, what was the {t} of {N}?|{N} 2019 {t}", "what was {N}'s {u} in 2019?"],
 ]  # fmt: skip
 
@@ -88,4 +96,5 @@ def _slots(random: Random) -> dict[str, str]:
         "vs": stem + "es" if verb.endswith("fy") else verb + "s", "ving": verb.removesuffix("e") + "ing",
         "aux": random.choice(["can", "can", "will", "should", "must"]), "wh": random.choice(["when", "why", "how"]),
         "more": random.choice(COMPARATIVES.split()), "e": random.choice(ENDINGS.split(",")),
+        "sum": f"{random.randint(2, 99)} {random.choice(OPERATIONS.split(','))} {random.randint(2, 40)}",
     }  # fmt: skip

@@ -1,7 +1,5 @@
 """Trains the network, calibrates it on the held-out families, and writes the shipped files."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass
 from random import Random
 from typing import NamedTuple
@@ -17,9 +15,9 @@ from answercache.matching.encoders import Encoder
 from answercache.matching.guards import vetoes
 from answercache.matching.pair import Pair
 from answercache.matching.verifier.context import CONTEXT_SIZE, context_of
-from answercache.matching.verifier.english import CALIBRATION_FILE, NETWORK_FILE, PROJECTION_FILE
+from answercache.matching.verifier.english import NETWORK_FILE, PROJECTION_FILE
 from answercache.matching.verifier.features import Features, as_inputs, features_of
-from models.verifier.network import Network
+from models.verifier.network import Calibrated, Network, log_charge
 from models.verifier.pairs import Example
 
 EPOCHS, BATCH, LEARNING_RATE = 6, 128, 3e-3
@@ -53,6 +51,7 @@ SOURCES = {
     "banking77": Source(0, 0.7, 0, 0.06),
     "clinc150": Source(0, 0.7, 0, 0.03),
 }
+_CALIBRATED_ON = ("written", "mined", "spider_pairs", "paws_wiki", "ambigqa")
 # The guards for these miss cases that look like the ones they catch, so the network learns from both.
 _INSTRUCTIVE = (Reason.NAME_MISMATCH, Reason.ROLE_MISMATCH, Reason.INTENT_MISMATCH, Reason.NOT_EQUIVALENT,
                 Reason.NEGATION_MISMATCH, Reason.DATE_MISMATCH)  # fmt: skip
@@ -147,26 +146,21 @@ def _weight_and_noise(case: Case) -> tuple[float, float]:
     return source.same_weight / (1 + 0.4 * freedom), source.wrongly_same
 
 
-def scores(network: torch.nn.Module, cases: list[Case]) -> np.ndarray:
+def calibrate(network: Network, cases: list[Case]) -> Calibrated:
+    """On held-out pairs that reach the verifier, weighted so that half have one answer."""
+    cases = [c for c in cases if c.example.held_out and not c.vetoed and c.example.source in _CALIBRATED_ON]
     with torch.inference_mode():
-        parts = [network(**_tensors(cases[start : start + BATCH])) for start in range(0, len(cases), BATCH)]
-    return torch.cat(parts).numpy()
+        charges = torch.cat(
+            [network(**_tensors(cases[start : start + BATCH])) for start in range(0, len(cases), BATCH)]
+        )
+    same = [case.example.same for case in cases]
+    fit = LogisticRegression(class_weight="balanced").fit(log_charge(charges)[:, None].numpy(), same)
+    return Calibrated(network, float(fit.coef_[0, 0]), float(fit.intercept_[0])).eval()
 
 
-def export(network: Network, cases: list[Case]) -> None:
-    inputs = _tensors(cases[:1])
-    lengths = {"flags": {2: "tokens"}, "links": {1: "tokens", 2: "tokens"}, "words": {2: "tokens"},
-               "meanings": {2: "tokens"}, "contexts": {2: "rows"}}  # fmt: skip
+def export(verifier: Calibrated, sample: Case) -> None:
+    inputs = _tensors([sample])
+    lengths = {name: {2: "tokens"} for name in inputs} | {"links": {1: "tokens", 2: "tokens"}, "contexts": {2: "rows"}}
     torch.onnx.export(
-        network, tuple(inputs.values()), NETWORK_FILE, input_names=list(inputs), dynamic_axes=lengths, dynamo=False
+        verifier, tuple(inputs.values()), NETWORK_FILE, input_names=list(inputs), dynamic_axes=lengths, dynamo=False
     )
-    held_out = defaultdict(list)
-    for case in cases:
-        if case.example.held_out and not case.vetoed:
-            held_out[case.example.source].append(case)
-    judged = [*held_out["written"], *held_out["spider_pairs"], *held_out["paws_wiki"]]
-    fit = LogisticRegression(class_weight="balanced").fit(
-        scores(network, judged)[:, None], [case.example.same for case in judged]
-    )
-    calibration = {"slope": round(float(fit.coef_[0, 0]), 4), "intercept": round(float(fit.intercept_[0]), 4)}
-    CALIBRATION_FILE.write_text(json.dumps(calibration, indent=2) + "\n")

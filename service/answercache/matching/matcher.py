@@ -16,7 +16,7 @@ __all__ = ["Explanation", "Finding", "Matcher", "Reading", "Span", "Verdict"]
 
 # Raise the first when a rule changes, and the second when `read` or `pack` gives anything new. A change to the
 # weights or the encoder changes the identities by itself.
-RULES_VERSION, READING_VERSION = 2, 2
+RULES_VERSION, READING_VERSION = 3, 3
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Matcher:
     """Safe to share between threads. It remembers nothing of the texts that it is given."""
 
     nomination_floor = NOMINATION_FLOOR
-    default_min_confidence = 0.88
+    default_min_confidence = 0.83
 
     def __init__(self, encoder: Encoder) -> None:
         lexicon()  # Loaded now, so that the first request does not wait for it.

@@ -89,7 +89,7 @@ class Trial:
             )
             return self._refuse("verifier", Reason.NOT_EQUIVALENT, detail)
         estimate = self._verifier.confidence if a.language == "en" else multilingual.confidence
-        confidence = estimate(pair, a.context, b.context)
+        confidence = min(estimate(pair, a.context, b.context), SAME_WORDING_CONFIDENCE)
         return self._weigh(
             "verifier", confidence, f"Confidence is {confidence:.2f}; {self._min_confidence:g} is needed."
         )

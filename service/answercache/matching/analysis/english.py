@@ -244,7 +244,11 @@ def _is_name(token: Token, written: str, following: list[Token]) -> bool:
     if token.form in ARTICLES and following and following[0].form in ("or", "mean"):
         return token.form != "the" or following[0].form == "or"
     if token.form == "a":
-        return bool(token.traits & Trait.CAPITALISED) or not following or following[0].form in FUNCTION_WORDS
+        return (
+            bool(token.traits & Trait.CAPITALISED)
+            or not following
+            or following[0].form in FUNCTION_WORDS - {"us", "very", "like"}
+        )
     return token.form in ("us", "it", "who") and written.isupper() and bool(token.traits & Trait.CAPITALISED)
 
 

@@ -54,7 +54,7 @@ COURTESY = Rules(
         "",
     ),
     (rf"(?:{_START}|(?<=you )|(?<=one )|(?<=body )|(?<=can i )|(?<=me ))(?:please|pls|plz|kindly) (?!mean )", ""),
-    (rf"(?<!say )(?<!for )(?<!of )(?<!to )(?<!word )(?<!spell )(?:please|pls|plz|thanks|thx) {_END}", ""),
+    (rf"(?<! say )(?<! for )(?<! of )(?<! to )(?<! word )(?<! spell )(?:please|pls|plz|thanks|thx) {_END}", ""),
 )
 
 FRAMES = Rules(
@@ -113,6 +113,7 @@ _ASKS = re.compile(
     | (?P<time>(?:by\ |until\ |since\ )?when\ (?={_AUXILIARY}\ )
         | (?:in\ |on\ |at\ )?(?:what|which)\ (?:year|time|date)\ )
     | (?P<place>where\ (?=(?:{_AUXILIARY}|to)\ )) | (?P<person>(?:who|whom)\ (?!is\ a\ ))
+    | (?P<owner>whose\ (?=\w+\ (?:is|are|was|were)\ ))
     | (?P<permission>{CAN_I}\ ) | (?P<obligation>{MUST_I}\ ) | (?P<advice>{SHOULD_I}\ )
     | (?P<yes_or_no>(?:whether|is|are|was|were|do|does|did|will|has)\ (?!you\ |.*\b(?:or|way|any|differ\w+)\b))
     )""",

@@ -12,7 +12,11 @@ _PERIODS = aliases(
 )
 _TENSES = {
     form: tense
-    for tense, forms in {"past": "was were did", "present": "am is are do does", "future": "will shall"}.items()
+    for tense, forms in {
+        "past": "was were did had",
+        "present": "am is are do does has have",
+        "future": "will shall",
+    }.items()
     for form in words(forms)
 }
 
@@ -63,7 +67,7 @@ def _tense(pair: Pair) -> str | None:
         a, b = ({token.key for token in side.tokens if token.traits & Trait.PAST} for side in (pair.a, pair.b))
         same_words = all(side.tokens[i].kind not in CONTENT for side in (pair.a, pair.b) for i in side.surplus)
         return "One text is in the past tense." if a != b and same_words else None
-    if {pair.a.tokens[0].form, pair.b.tokens[0].form} in ({"has", "will"}, {"has", "had"}):
+    if {pair.a.tokens[0].form, pair.b.tokens[0].form} == {"has", "will"}:
         return f"The tenses differ: {pair.a.quote(pair.a.tokens[0])} against {pair.b.quote(pair.b.tokens[0])}."
     for side, other in pair.both_ways:
         place, other_place = _first_auxiliary(side), _first_auxiliary(other)

@@ -4,7 +4,20 @@ from answercache.matching.analysis.units import TIME_UNITS
 from answercache.matching.pair import Pair, Side
 
 # "What is" can ask for anything but a yes or a no: what is the reason, what is the date, what is the way.
-_OPEN = ("method", "count", "amount", "duration", "degree", "frequency", "reason", "time", "place", "person", "advice")
+_OPEN = (
+    "method",
+    "count",
+    "amount",
+    "duration",
+    "degree",
+    "frequency",
+    "reason",
+    "time",
+    "place",
+    "person",
+    "owner",
+    "advice",
+)
 _INTERCHANGEABLE = (
     *({"thing", kind} for kind in _OPEN),
     *({"degree", kind} for kind in ("count", "amount", "duration", "time")),

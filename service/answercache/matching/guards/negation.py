@@ -9,6 +9,7 @@ _NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
 _NEGATIVE_IN_ITSELF = words(
     "fail forget miss lack broken faulty wrong trouble problem free exclude omit ignore skip reject decline deny refuse"
 )
+_BEFORE_INVERSION = words("why how what when where so but and . , : ;")
 _QUANTIFIERS = words("all every always both only")
 
 
@@ -60,7 +61,7 @@ def _scopes(side: Side, shared: set[str]) -> list[set[str]]:
 def _english_scope(tokens: list[Token], place: int) -> set[str]:
     # In "why isn't my card working", the negation stands before the subject and covers the whole clause.
     opening = tokens[max(place - 2, 0) : place]
-    inverted = bool(opening) and opening[-1].key in AUXILIARIES and (place == 1 or opening[0].kind != "word")
+    inverted = bool(opening) and opening[-1].key in AUXILIARIES and (place == 1 or opening[0].key in _BEFORE_INVERSION)
     scope: set[str] = set()
     for token in tokens[place + 1 :]:
         ends_phrase = token.key in PREPOSITIONS and not inverted

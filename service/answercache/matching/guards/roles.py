@@ -1,7 +1,7 @@
 """The same words must play the same parts: who does what to whom, from where to where."""
 
 from dataclasses import dataclass
-from itertools import combinations, permutations
+from itertools import combinations, dropwhile, permutations
 
 from answercache.matching.analysis.english import FRAME_WORDS, FUNCTION_WORDS
 from answercache.matching.analysis.tokens import CONTENT, Token, words
@@ -36,10 +36,11 @@ def check(pair: Pair) -> str | None:
             return f"{pair.a.quote(word.a)} follows “{word.a.role}” in one text and “{word.b.role}” in the other."
     exchange = _exchanged_markers(shared)
     if pair.a.analysis.language == "en":
+        if len(limited := {_limited_word(side, shared) for side in (pair.a, pair.b)}) > 1 and all(limited):
+            return "“Only” applies to different words."
         if party := _exchanged_with_the_asker(pair, shared):
             return f"The asker and {pair.a.quote(party.a)} have changed parts."
-        exchange = exchange or _exchanged_outright(pair, shared) or _exchanged_around_a_pivot(pair, shared)
-        exchange = exchange or _exchanged_slots(pair, shared) or _exchanged_by_voice(pair, shared)
+        exchange = exchange or next(filter(None, (find(pair, shared) for find in _ENGLISH_EXCHANGES)), None)
     if exchange:
         return f"{pair.a.quote(exchange[0].a)} and {pair.a.quote(exchange[1].a)} have changed parts."
     return None
@@ -66,6 +67,13 @@ def _compares(pair: Pair) -> bool:
     return all(any(token.key in _COMPARING for token in side.tokens) for side in (pair.a, pair.b))
 
 
+def _limited_word(side: Side, shared: list[_Shared]) -> str:
+    """The shared word after "only": only managers can approve, or managers can only approve."""
+    after = dropwhile(lambda token: token.key != "only", side.tokens)
+    key = next((token.key for token in after if token.kind in CONTENT), "")
+    return key if any(word.a.key == key == word.b.key for word in shared) else ""
+
+
 def _exchanged_markers(shared: list[_Shared]) -> tuple[_Shared, _Shared] | None:
     """ "Dollars to euros" and "euros to dollars": each word has taken the other's preposition."""
     changed = [word for word in shared if word.a.role != word.b.role]
@@ -84,8 +92,48 @@ def _exchanged_outright(pair: Pair, shared: list[_Shared]) -> tuple[_Shared, _Sh
     if len(moved) != 2 or pair.a.surplus or pair.b.surplus or (moved[0].i, moved[0].j) != (moved[1].j, moved[1].i):
         return None
     x, y = moved
+    if x.a.role != y.b.role:  # Each has taken its preposition along.
+        return None
     is_free = x.a.kind != y.a.kind or (x.a.traits | y.a.traits) & Trait.ADVERB or not pair.a.of_kind("function")
     return None if is_free or _is_listing(pair.a.tokens[x.i : y.i]) else (x, y)
+
+
+def _exchanged_between_phrases(pair: Pair, shared: list[_Shared]) -> tuple[_Shared, _Shared] | None:
+    """The small words make one frame in both texts, and two words have moved to each other's gap in it."""
+    crossed = [(x, y) for x, y in combinations(shared, 2) if x.j > y.j]
+    if not crossed:
+        return None
+    (frame_a, gaps_a), (frame_b, gaps_b) = _frame(pair.a), _frame(pair.b)
+    for x, y in crossed if frame_a == frame_b else ():
+        first, second = gaps_a[x.i], gaps_a[y.i]
+        if (first, second) == (gaps_b[y.j], gaps_b[x.j]) and set(frame_a[first:second]) - _LISTING:
+            return x, y
+    return None
+
+
+def _frame(side: Side) -> tuple[list[str], list[int]]:
+    """The tokens that are neither content nor articles, and for each token how many of those come before it."""
+    frame: list[str] = []
+    gaps = []
+    for token in side.tokens:
+        gaps.append(len(frame))
+        if token.kind not in CONTENT and token.key not in ("a", "the"):
+            frame.append(token.key)
+    return frame, gaps
+
+
+def _exchanged_names(pair: Pair, shared: list[_Shared]) -> tuple[_Shared, _Shared] | None:
+    """Two names come in the other order, and no list, preposition or passive accounts for it."""
+    names = [word for word in shared if word.a.traits & word.b.traits & Trait.CAPITALISED]
+    for x, y in combinations(names, 2):
+        if x.j < y.j or (x.a.role == x.b.role != y.a.role == y.b.role):
+            continue
+        a, b = pair.a.tokens[x.i : y.i], pair.b.tokens[y.j : x.j]
+        are_apart = all(any(not token.traits & Trait.CAPITALISED for token in between) for between in (a, b))
+        is_a_list = all(len(between) <= 4 and _is_listing(between) for between in (a, b))
+        if are_apart and not is_a_list and not any(token.traits & Trait.PASSIVE for token in a + b):
+            return x, y
+    return None
 
 
 def _exchanged_around_a_pivot(pair: Pair, shared: list[_Shared]) -> tuple[_Shared, _Shared] | None:
@@ -196,3 +244,13 @@ def _keys(tokens: list[Token]) -> list[str]:
 
 def _is_listing(tokens: list[Token]) -> bool:
     return any(token.key in _LISTING for token in tokens if token.key not in ("a", "the"))
+
+
+_ENGLISH_EXCHANGES = (
+    _exchanged_outright,
+    _exchanged_between_phrases,
+    _exchanged_around_a_pivot,
+    _exchanged_slots,
+    _exchanged_names,
+    _exchanged_by_voice,
+)

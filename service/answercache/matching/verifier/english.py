@@ -1,8 +1,6 @@
 """The trained verifier. `models/verifier/` has its recipe and its card."""
 
 import hashlib
-import json
-import math
 
 import numpy as np
 import onnxruntime
@@ -17,25 +15,18 @@ from answercache.shipped import WEIGHTS
 
 NETWORK_FILE = WEIGHTS / "verifier.onnx"
 PROJECTION_FILE = WEIGHTS / "verifier-projection.npy"
-CALIBRATION_FILE = WEIGHTS / "verifier.json"
 
 
 class EnglishVerifier:
     def __init__(self) -> None:
-        network, calibration = NETWORK_FILE.read_bytes(), CALIBRATION_FILE.read_bytes()
+        network = NETWORK_FILE.read_bytes()
         self._session = onnxruntime.InferenceSession(network, session_options(), ["CPUExecutionProvider"])
-        self._calibration: dict[str, float] = json.loads(calibration)
         self.projection: Vector = np.load(PROJECTION_FILE).astype(np.float32)
-        self.identity = _digest(network + calibration)
+        self.identity = _digest(network)
         self.reading_identity = _digest(PROJECTION_FILE.read_bytes() + LEXICON_FILE.read_bytes())
 
     def confidence(self, pair: Pair, context_a: Context, context_b: Context) -> float:
-        score = float(self._session.run(None, as_inputs([features_of(pair, context_a, context_b)]))[0][0])
-        return sigmoid(self._calibration["slope"] * score + self._calibration["intercept"])
-
-
-def sigmoid(odds: float) -> float:
-    return (1 + math.tanh(odds / 2)) / 2
+        return float(self._session.run(None, as_inputs([features_of(pair, context_a, context_b)]))[0][0])
 
 
 def _digest(content: bytes) -> str:

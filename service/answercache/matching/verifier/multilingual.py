@@ -3,13 +3,14 @@
 Every word that only one text has must have a close partner among the words that only the other has.
 """
 
+import math
+
 import numpy as np
 
 from answercache.matching.analysis.japanese_frames import CAN, HOW, IF, MUST, SHOULD, WHY
 from answercache.matching.analysis.tokens import CONTENT
 from answercache.matching.pair import Pair, Side
 from answercache.matching.verifier.context import Context
-from answercache.matching.verifier.english import sigmoid
 
 _MEANINGFUL = frozenset({CAN, HOW, IF, MUST, SHOULD, WHY, "れる", "せる", "だけ", "のみ", "か", "や", "も"})
 _MOST_EXCHANGED = 3
@@ -27,7 +28,11 @@ def confidence(pair: Pair, context_a: Context, context_b: Context) -> float:
     a, b = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (1.0 * context_a, 1.0 * context_b))
     cosines = a[1:][only_a] @ b[1:][only_b].T
     weakest = min(cosines.max(axis=0).min(), cosines.max(axis=1).min())
-    return sigmoid(_TEXT_SLOPE * (a[0] @ b[0] - _TEXT_COSINE)) * sigmoid(_WORD_SLOPE * (weakest - _WORD_COSINE))
+    return _sigmoid(_TEXT_SLOPE * (a[0] @ b[0] - _TEXT_COSINE)) * _sigmoid(_WORD_SLOPE * (weakest - _WORD_COSINE))
+
+
+def _sigmoid(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2
 
 
 def _only_in(side: Side) -> list[int]:
