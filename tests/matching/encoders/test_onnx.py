@@ -34,10 +34,10 @@ def offline(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
 
 
-def test_one_thread_and_no_spinning(encoder):
+def test_one_thread_by_default_and_no_spinning_between_passes(encoder):
     options = encoder.session.get_session_options()
     assert options.intra_op_num_threads == 1
-    assert options.get_session_config_entry("session.intra_op.allow_spinning") == "0"
+    assert options.get_session_config_entry("session.force_spinning_stop") == "1"
 
 
 def test_a_vector_does_not_depend_on_what_came_before(encoder):
@@ -75,3 +75,8 @@ def test_a_damaged_file_is_reported(tmp_path, folder):
     (tmp_path / "model_quantized.onnx").write_bytes(b"cut off")
     with pytest.raises(EncoderUnavailable, match="damaged"):
         load_encoder(folder=tmp_path)
+
+
+def test_a_second_thread_gives_the_same_vector(encoder, folder):
+    text = "How do I lock a travel card?"
+    assert (load_encoder(folder=folder, threads=2).encode(text).sentence == encoder.encode(text).sentence).all()

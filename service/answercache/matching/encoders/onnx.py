@@ -1,22 +1,24 @@
 """The default encoder: int8 ONNX, with no PyTorch."""
 
 import hashlib
+import threading
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
+from answercache.cores import usable_cores
 from answercache.matching.encoders.base import MAX_CHARACTERS_PER_TOKEN, EncoderUnavailable, Encoding, unit
 from answercache.matching.encoders.files import default_pin, locate
 
 
-def session_options() -> onnxruntime.SessionOptions:
-    """Requests run side by side, so a pass gets one thread, and an idle one must not burn a core."""
+def session_options(threads: int = 1) -> onnxruntime.SessionOptions:
+    """A second thread waits busily between the steps of a pass, and never once it is over."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     options.log_severity_level = 3
     return options
 
@@ -24,12 +26,12 @@ def session_options() -> onnxruntime.SessionOptions:
 class OnnxEncoder:
     multilingual = False
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, threads: int = 1) -> None:
         pin = default_pin()
         model_path, tokenizer_path = locate(pin, pin.model_file, folder), locate(pin, pin.tokenizer_file, folder)
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer_path))
-            self.session = onnxruntime.InferenceSession(model_path, session_options(), ["CPUExecutionProvider"])
+            self.session = onnxruntime.InferenceSession(model_path, session_options(threads), ["CPUExecutionProvider"])
         except Exception as error:  # Both libraries raise bare Exceptions.
             raise EncoderUnavailable(
                 f"The encoder's files in {tokenizer_path.parent} are damaged; fetch them again. {error}"
@@ -38,6 +40,8 @@ class OnnxEncoder:
         self._tokenizer.no_truncation()
         self._unknown = self._tokenizer.token_to_id("[UNK]")
         self._window = pin.window
+        # More passes than cores finish no sooner, and starve the thread that must refuse an overload at once.
+        self._passes = threading.BoundedSemaphore(max(1, usable_cores() // threads))
         self.name = pin.name
         self.dimension = pin.dimension
         # The content, not the pin: a user's folder may hold anything.
@@ -54,7 +58,8 @@ class OnnxEncoder:
         # One unpadded text a call: int8 scales come from the whole input, so batch mates would move the vector.
         batch = np.array([ids], dtype=np.int64)
         inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
-        states = self.session.run(None, inputs)[0][0]
+        with self._passes:
+            states = self.session.run(None, inputs)[0][0]
         return Encoding(unit(states.sum(axis=0)), states, tokens.offsets)
 
     def for_verifier(self) -> "OnnxEncoder":
