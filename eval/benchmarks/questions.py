@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from answercache.cache.analysis import Models
-from answercache.cores import usable_cores
 from answercache.matching.encoders import load_encoder
 from answercache.matching.exact import loose_form
 from answercache.settings import load_settings
@@ -84,7 +83,7 @@ def choose(data, entries, paraphrases, unseen, seed=7):
 
 
 def _encoder_ms(texts):
-    encoder, times = load_encoder(threads=min(2, usable_cores())), []
+    encoder, times = load_encoder(), []
     for text in texts:
         started = time.perf_counter()
         encoder.encode(text)

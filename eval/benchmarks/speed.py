@@ -174,11 +174,12 @@ def measure(chosen, samples, baseline_environment):
 
     with ExitStack() as stack:
         systems = {BASELINE: stack.enter_context(gptcache(baseline_environment))}
-        systems[BASELINE].fill(chosen.stored)
-        servers, footprint = {}, {}
-        for backend in BACKENDS:
-            server = servers[backend] = stack.enter_context(Server(stack.enter_context(deployment(backend))[0]))
-            Ours(server.port).fill(chosen.stored)
+        servers = {name: stack.enter_context(Server(stack.enter_context(deployment(name))[0])) for name in BACKENDS}
+        with ThreadPoolExecutor() as threads:
+            empty = [systems[BASELINE], *(Ours(server.port) for server in servers.values())]
+            list(threads.map(lambda system: system.fill(chosen.stored), empty))
+        footprint = {}
+        for backend, server in servers.items():
             server.stop()
             started = time.perf_counter()
             server.start()

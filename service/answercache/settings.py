@@ -25,7 +25,6 @@ class Settings(BaseSettings):
 
     encoder: str | None = None
     encoder_dir: Path | None = None
-    encoder_threads: int | None = Field(default=None, ge=1, le=64, description="For one pass. `serve` chooses.")
 
     index_memory_mb: float = Field(default=256, gt=0)
     audit_retention_days: float = Field(default=30, ge=1)

@@ -32,7 +32,7 @@ class Models:
     @classmethod
     def load(cls, settings: Settings) -> "Models":
         try:
-            encoder = load_encoder(settings.encoder, settings.encoder_dir, settings.encoder_threads or 1)
+            encoder = load_encoder(settings.encoder, settings.encoder_dir)
         except EncoderUnavailable as error:
             raise Misconfigured(str(error)) from error
         return cls(Matcher(encoder), RiskDetector(encoder.identity))

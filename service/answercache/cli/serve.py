@@ -13,7 +13,6 @@ import typer
 
 from answercache.cli.common import ConfigFile
 from answercache.cli.demo import ANSWER, KEY, PARAPHRASE, QUESTION
-from answercache.cores import usable_cores
 
 if TYPE_CHECKING:
     from fastapi import FastAPI
@@ -38,9 +37,6 @@ def serve(
 
     # Whatever can fail comes before the first key is made, since it is shown only once.
     port = _free_port(host, port)
-    if load_settings().encoder_threads is None:
-        # A worker with a core to spare encodes a third quicker.
-        os.environ["ANSWERCACHE_ENCODER_THREADS"] = "2" if usable_cores() >= 2 * workers else "1"
     cache = build_cache(load_settings())
     app = create_app(cache, _show_key)
     cache.load()

@@ -77,6 +77,9 @@ def test_a_damaged_file_is_reported(tmp_path, folder):
         load_encoder(folder=tmp_path)
 
 
-def test_a_second_thread_gives_the_same_vector(encoder, folder):
-    text = "How do I lock a travel card?"
-    assert (load_encoder(folder=folder, threads=2).encode(text).sentence == encoder.encode(text).sentence).all()
+def test_a_second_thread_gives_the_same_vector(encoder, monkeypatch):
+    def encode(idle):
+        monkeypatch.setattr("answercache.matching.encoders.onnx.a_core_is_idle", lambda: idle)
+        return encoder.encode("How do I lock a travel card?").sentence
+
+    assert (encode(idle=True) == encode(idle=False)).all()

@@ -7,7 +7,7 @@ from answercache.matching.encoders.base import Encoder, EncoderUnavailable, Enco
 __all__ = ["Encoder", "EncoderUnavailable", "Encoding", "Vector", "load_encoder"]
 
 
-def load_encoder(name: str | None = None, folder: Path | None = None, threads: int = 1) -> Encoder:
+def load_encoder(name: str | None = None, folder: Path | None = None) -> Encoder:
     """The sentence-transformers model `name`; without one, the ONNX default, from `folder` if that is given."""
     if name:
         from answercache.matching.encoders.pytorch import SentenceTransformerEncoder
@@ -16,4 +16,4 @@ def load_encoder(name: str | None = None, folder: Path | None = None, threads: i
 
     from answercache.matching.encoders.onnx import OnnxEncoder
 
-    return OnnxEncoder(folder, threads)
+    return OnnxEncoder(folder)

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 from tokenizers import Tokenizer
 
-from answercache.cores import usable_cores
+from answercache.cores import a_core_is_idle, usable_cores
 from answercache.matching.encoders.base import MAX_CHARACTERS_PER_TOKEN, EncoderUnavailable, Encoding, unit
 from answercache.matching.encoders.files import default_pin, locate
 
@@ -26,12 +26,15 @@ def session_options(threads: int = 1) -> onnxruntime.SessionOptions:
 class OnnxEncoder:
     multilingual = False
 
-    def __init__(self, folder: Path | None = None, threads: int = 1) -> None:
+    def __init__(self, folder: Path | None = None) -> None:
         pin = default_pin()
         model_path, tokenizer_path = locate(pin, pin.model_file, folder), locate(pin, pin.tokenizer_file, folder)
         try:
             self._tokenizer = Tokenizer.from_file(str(tokenizer_path))
-            self.session = onnxruntime.InferenceSession(model_path, session_options(threads), ["CPUExecutionProvider"])
+            self.session, self._two_threads = (
+                onnxruntime.InferenceSession(model_path, session_options(threads), ["CPUExecutionProvider"])
+                for threads in (1, 2)
+            )
         except Exception as error:  # Both libraries raise bare Exceptions.
             raise EncoderUnavailable(
                 f"The encoder's files in {tokenizer_path.parent} are damaged; fetch them again. {error}"
@@ -41,7 +44,7 @@ class OnnxEncoder:
         self._unknown = self._tokenizer.token_to_id("[UNK]")
         self._window = pin.window
         # More passes than cores finish no sooner, and starve the thread that must refuse an overload at once.
-        self._passes = threading.BoundedSemaphore(max(1, usable_cores() // threads))
+        self._passes = threading.BoundedSemaphore(usable_cores())
         self.name = pin.name
         self.dimension = pin.dimension
         # The content, not the pin: a user's folder may hold anything.
@@ -59,7 +62,9 @@ class OnnxEncoder:
         batch = np.array([ids], dtype=np.int64)
         inputs = {"input_ids": batch, "attention_mask": np.ones_like(batch), "token_type_ids": np.zeros_like(batch)}
         with self._passes:
-            states = self.session.run(None, inputs)[0][0]
+            # A second thread takes a quarter off a pass if it has a core to itself, and doubles it if it has not.
+            session = self._two_threads if a_core_is_idle() else self.session
+            states = session.run(None, inputs)[0][0]
         return Encoding(unit(states.sum(axis=0)), states, tokens.offsets)
 
     def for_verifier(self) -> "OnnxEncoder":
