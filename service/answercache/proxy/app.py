@@ -4,11 +4,11 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
 
-import httpx2
+import aiohttp
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import Receive, Scope, Send
 
@@ -25,7 +25,7 @@ from answercache.proxy.exchange import Exchange
 from answercache.proxy.headers import admit, api_key, read_cache_control, read_told, scope_of
 from answercache.proxy.ledger import Ledger, Passed
 from answercache.proxy.replies import Outlet, status_headers
-from answercache.proxy.upstream import Upstream, as_problem, new_client
+from answercache.proxy.upstream import Upstream, as_problem
 
 logger = logging.getLogger(__name__)
 
@@ -38,15 +38,16 @@ class Proxy:
         self._cache = cache
         self._bodies = bodies
         self._gate = Gate(cache, require_ready)
-        self._client = new_client()
-        self._upstreams = {name: Upstream(route, self._client) for name, route in cache.routes.items()}
+        self._upstreams = {name: Upstream(route) for name, route in cache.routes.items()}
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         # The price list takes most of a second to load, which neither the start nor the first reply should wait for.
         loading = partial(price, Tokens(1), "openai", "gpt-4o", self._cache.clock(), self._cache.provider_facts)
         asyncio.get_running_loop().run_in_executor(None, loading)
-        async with self._client:
+        async with AsyncExitStack() as connections:
+            for upstream in self._upstreams.values():
+                await connections.enter_async_context(upstream.connected())
             yield
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -60,7 +61,7 @@ class Proxy:
             pass
         except Problem as problem:
             await outlet.fail(problem.status, str(problem))
-        except httpx2.HTTPError as error:
+        except aiohttp.ClientError as error:
             failure = as_problem(error)
             logger.warning("route %s: %s", request.path_params["route"], str(failure))
             await outlet.fail(failure.status, str(failure))

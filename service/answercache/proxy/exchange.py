@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, replace
 
-import httpx2
+import aiohttp
 
 from answercache.contract.lookup import Hit
 from answercache.providers import sse
@@ -28,8 +28,8 @@ class Exchange:
     _sent_at: float = 0
 
     async def pass_through(self) -> None:
-        async with aclosing(await self._send(self.endpoint, self.body)) as response:
-            await self._pass_back(response, self.upstream.redact(await response.aread()))
+        async with await self._send(self.endpoint, self.body) as response:
+            await self._pass_back(response, self.upstream.redact(await response.read()))
 
     async def serve(self, ledger: Ledger) -> None:
         verdict = await ledger.look_up()
@@ -40,13 +40,13 @@ class Exchange:
         if ledger.control.only_if_cached:
             raise GatewayTimeout("no answer is cached, and Cache-Control says only-if-cached")
 
-        async with aclosing(await self._forward(ledger)) as response:
-            if response.is_success and _is_event_stream(response, expected=ledger.call.streams):
+        async with await self._forward(ledger) as response:
+            if response.ok and _is_event_stream(response, expected=ledger.call.streams):
                 await self._relay(ledger, response)
                 return
-            content = self.upstream.redact(await response.aread())
+            content = self.upstream.redact(await response.read())
         # Stored before the caller has it, so that its next question can already hit.
-        if response.status_code == 200 and (reply := parsed_reply(content)):
+        if response.status == 200 and (reply := parsed_reply(content)):
             self._announce(ledger, verdict, stored=await ledger.settle(reply, self._sent_at, None))
         await self._pass_back(response, content)
 
@@ -59,33 +59,33 @@ class Exchange:
         content = b"".join(call.format.replay_events(reply, call.body)) if call.streams else encode(reply)
         await self.outlet.whole(200, [(b"content-type", EVENT_STREAM if call.streams else JSON)], content)
 
-    async def _forward(self, ledger: Ledger) -> httpx2.Response:
+    async def _forward(self, ledger: Ledger) -> aiohttp.ClientResponse:
         if (planned := await ledger.plan()) is None:
             return await self._send(self.endpoint, self.body)
         if planned.explicit_cache:
             # Explicit caches are documented for this version alone, and the SDK's default is another.
             path = self.endpoint.path.replace(f"/{self.endpoint.version}/", f"/{API_VERSION}/", 1)
             response = await self._send(replace(self.endpoint, path=path), encode(planned.plan.request))
-            if response.status_code not in (403, 404):
+            if response.status not in (403, 404):
                 return response
-            await response.aclose()
+            response.release()
             planned = await ledger.plan_without(planned.explicit_cache)
         request = planned.plan.request
         return await self._send(self.endpoint, await off_the_loop(len(self.body), lambda: encode(request)))
 
-    async def _send(self, endpoint: Endpoint, body: bytes) -> httpx2.Response:
+    async def _send(self, endpoint: Endpoint, body: bytes) -> aiohttp.ClientResponse:
         self._sent_at = time.perf_counter()
         return await self.upstream.send(endpoint.method, endpoint.target, self.headers, body)
 
-    async def _pass_back(self, response: httpx2.Response, content: bytes) -> None:
-        await self.outlet.whole(response.status_code, self.upstream.reply_headers(response), content)
+    async def _pass_back(self, response: aiohttp.ClientResponse, content: bytes) -> None:
+        await self.outlet.whole(response.status, self.upstream.reply_headers(response), content)
 
-    async def _relay(self, ledger: Ledger, response: httpx2.Response) -> None:
-        await self.outlet.start(response.status_code, self.upstream.reply_headers(response))
+    async def _relay(self, ledger: Ledger, response: aiohttp.ClientResponse) -> None:
+        await self.outlet.start(response.status, self.upstream.reply_headers(response))
         capture = StreamCapture(ledger.call.format)
 
         async def settle() -> None:
-            if response.status_code == 200 and (reply := capture.reply()):
+            if response.status == 200 and (reply := capture.reply()):
                 await ledger.settle(reply, self._sent_at, capture.first_output_at)
 
         async with aclosing(self._events(response, capture)) as batches:
@@ -103,18 +103,20 @@ class Exchange:
             await settle()
         await self.outlet.end()
 
-    async def _events(self, response: httpx2.Response, capture: StreamCapture) -> AsyncGenerator[list[bytes], None]:
+    async def _events(
+        self, response: aiohttp.ClientResponse, capture: StreamCapture
+    ) -> AsyncGenerator[list[bytes], None]:
         """Whole events only, so that no credential slips through in halves and no error follows half an event."""
         splitter = sse.Splitter()
         try:
-            async for chunk in response.aiter_bytes():
+            async for chunk in response.content.iter_any():
                 yield [self.upstream.redact(event) for event in splitter.feed(chunk)]
-        except httpx2.HTTPError:
+        except aiohttp.ClientError:
             if not capture.ended:
                 raise
         yield [self.upstream.redact(event) for event in splitter.rest()]
 
 
-def _is_event_stream(response: httpx2.Response, *, expected: bool) -> bool:
+def _is_event_stream(response: aiohttp.ClientResponse, *, expected: bool) -> bool:
     content_type = response.headers.get("content-type", "")
     return "event-stream" in content_type or (expected and "json" not in content_type)

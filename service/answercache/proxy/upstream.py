@@ -1,8 +1,12 @@
 """Talking to the provider, with the route's credential and none of the caller's."""
 
-from collections.abc import Mapping
+import io
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from urllib.request import getproxies, proxy_bypass
 
-import httpx2
+import aiohttp
+from yarl import URL
 
 from answercache.contract.errors import Problem
 from answercache.providers.routes import Route
@@ -15,6 +19,7 @@ _NOT_PASSED_BACK = (
     *(b"authorization", b"api-key", b"x-api-key", b"x-goog-api-key", b"access-control-", b"answercache-"),
 )
 _CONNECT_SECONDS = 10
+_SENT_AT_ONCE = 2**20
 # A shorter credential is a placeholder for a server that needs none, and could well occur in an answer.
 _SHORTEST_SECRET = 8
 
@@ -29,42 +34,46 @@ class GatewayTimeout(Problem):
     status = 504
 
 
-def new_client() -> httpx2.AsyncClient:
-    # No limit: a slow stream must never make another request wait for a connection.
-    return httpx2.AsyncClient(
-        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=30)
-    )
-
-
 class Upstream:
-    def __init__(self, route: Route, client: httpx2.AsyncClient) -> None:
+    def __init__(self, route: Route) -> None:
         self.route = route
-        self._client = client
         self._secret = route.credential().encode()
         self._headers = route.credential_header() | {"content-type": "application/json", "accept-encoding": "identity"}
-        self._timeout = httpx2.Timeout(route.timeout_seconds, connect=_CONNECT_SECONDS).as_dict()
+        self._client: aiohttp.ClientSession | None = None
 
-    async def send(self, method: str, target: str, headers: Mapping[str, str], body: bytes) -> httpx2.Response:
-        """Never retries, as the SDKs do that. The caller closes the response."""
-        forwarded = {name: headers[name].encode("latin-1") for name in _FORWARDED if name in headers}
-        # Built apart from the client, which would add the cookies that another tenant's reply had set.
-        request = httpx2.Request(
-            method,
-            self.route.upstream + target,
-            headers=[(name.encode(), value) for name, value in forwarded.items()]
-            + [(name.encode(), value.encode()) for name, value in self._headers.items()],
-            content=body or None,
-            extensions={"timeout": self._timeout},
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        """aiohttp, since httpx adds milliseconds to a miss's first token."""
+        address = URL(self.route.upstream)
+        self._client = aiohttp.ClientSession(
+            # No limit: a slow stream must never make another request wait for a connection.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
+            # A cookie that one tenant's reply set must not go out with another's request.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=self.route.timeout_seconds),
+            proxy=None if proxy_bypass(str(address.host)) else getproxies().get(address.scheme),
         )
-        response = await self._client.send(request, stream=True)
-        if 300 <= response.status_code < 400:
+        async with self._client:
+            yield
+
+    async def send(self, method: str, target: str, headers: Mapping[str, str], body: bytes) -> aiohttp.ClientResponse:
+        """Never retries a generation, as the SDKs do that. The caller releases the response."""
+        assert self._client is not None
+        response = await self._client.request(
+            method,
+            URL(self.route.upstream + target, encoded=True),
+            headers={name: headers[name] for name in _FORWARDED if name in headers} | self._headers,
+            data=io.BytesIO(body) if len(body) > _SENT_AT_ONCE else body or None,
+            allow_redirects=False,
+        )
+        if 300 <= response.status < 400:
             # The SDK would follow it, with the caller's key.
-            await response.aclose()
+            response.close()
             raise BadGateway(f"the provider answered with a redirect: check routes.{self.route.name}.upstream")
         return response
 
-    def reply_headers(self, response: httpx2.Response) -> RawHeaders:
-        named = ((name.lower(), value) for name, value in response.headers.raw)
+    def reply_headers(self, response: aiohttp.ClientResponse) -> RawHeaders:
+        named = ((name.lower(), value) for name, value in response.raw_headers)
         return [(name, self.redact(value)) for name, value in named if not name.startswith(_NOT_PASSED_BACK)]
 
     def redact(self, content: bytes) -> bytes:
@@ -72,8 +81,8 @@ class Upstream:
         return content.replace(self._secret, b"[redacted]") if len(self._secret) >= _SHORTEST_SECRET else content
 
 
-def as_problem(error: httpx2.HTTPError) -> Problem:
+def as_problem(error: aiohttp.ClientError) -> Problem:
     """Names only the kind of failure: its message could hold the address or a header."""
-    if isinstance(error, httpx2.TimeoutException):
+    if isinstance(error, TimeoutError):
         return GatewayTimeout(f"the provider did not answer in time ({type(error).__name__})")
     return BadGateway(f"the connection to the provider failed ({type(error).__name__})")
