@@ -34,8 +34,8 @@ class Chaos:
         self._kept, self._events = [], set()
         self._lock, self._over = threading.Lock(), threading.Event()
 
-    def run(self, lookups, faults, longest_seconds):
-        """Until that many lookups were answered and that many faults injected. Returns the counts."""
+    def run(self, lookups, faults, longest_seconds, until_seen=()):
+        """Until that many lookups were answered and that many faults injected, and each of `until_seen` was counted."""
         deadline = time.monotonic() + longest_seconds
         with self._nodes[0], self._nodes[1], ThreadPoolExecutor(READERS + 2) as threads:
             self._nodes[0].http.put("/v1/namespaces/support", json={"settle_seconds": 0}).raise_for_status()
@@ -43,7 +43,8 @@ class Chaos:
             running = [threads.submit(self._repeat, step, random.Random(seed)) for seed, step in enumerate(steps)]
             try:
                 for stage in range(1, faults + 2):
-                    while self.counts["lookups"] < lookups * stage / (faults + 1) and time.monotonic() < deadline:
+                    due = {"lookups": lookups * stage / (faults + 1)} | dict.fromkeys(until_seen, stage > faults)
+                    while any(self.counts[name] < due[name] for name in due) and time.monotonic() < deadline:
                         for failed in wait(running, timeout=0.05, return_when=FIRST_EXCEPTION).done:
                             failed.result()
                     if stage <= faults:
