@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from statistics import fmean
 
-from answercache.cache.eviction import POLICIES
+from answercache.cache.eviction.ranking import POLICIES
 from answercache.evaluation.report.parts import percent
 from eval.benchmarks import traces
 from eval.benchmarks.evaluating import arguments, evaluate, publish

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pytest
 
-from answercache.cache.sweep import sweep
+from answercache.cache.upkeep.sweep import sweep
 from tests.support.driver import key
 
 TOPICS = ["lock a travel card", "descale a kettle", "prune an apple tree"]

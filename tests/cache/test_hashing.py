@@ -1,5 +1,5 @@
 from answercache.cache.hashing import Hasher
-from answercache.cache.labels import entry_labels
+from answercache.cache.invalidation.labels import entry_labels
 from answercache.contract.key import CacheKey
 from tests.support.driver import key
 

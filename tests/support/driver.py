@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from sqlalchemy import select
 
-from answercache.cache.check import check
-from answercache.cache.invalidate import invalidate
+from answercache.cache.invalidation.invalidate import invalidate
 from answercache.cache.lookup import lookup
-from answercache.cache.policies import change_policy
+from answercache.cache.policy.policies import change_policy
 from answercache.cache.records import list_audit
 from answercache.cache.store import store
+from answercache.cache.upkeep.check import check
 from answercache.contract.access import OPERATOR
 from answercache.contract.invalidation import InvalidationRequest
 from answercache.contract.lookup import LookupRequest

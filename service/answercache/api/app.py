@@ -14,9 +14,9 @@ from answercache.api import console, metrics, problems, shutdown
 from answercache.api.routes import administration, answers, health, invalidations, prefix, records, review, stats
 from answercache.api.routing import Node
 from answercache.bodies import BodyBudget
-from answercache.cache.corpus import signers
+from answercache.cache.invalidation.webhook import signers
 from answercache.cache.runtime import Cache
-from answercache.cache.upkeep import Upkeep
+from answercache.cache.upkeep.background import Upkeep
 
 logger = logging.getLogger(__name__)
 

@@ -23,7 +23,7 @@ from answercache.bodies import BodyBudget, parse_json
 from answercache.cache.api_keys import authenticate
 from answercache.cache.lookup import LOOKUP_TIMEOUT_SECONDS
 from answercache.cache.runtime import Cache
-from answercache.cache.upkeep import Upkeep
+from answercache.cache.upkeep.background import Upkeep
 from answercache.contract.access import Caller
 from answercache.contract.errors import Invalid, Unavailable
 from answercache.contract.values import MAX_BODY_BYTES

@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from answercache.cache import leases
 from answercache.cache.analysis import Analysis
 from answercache.cache.hashing import HashedKey
-from answercache.cache.labels import entry_labels
+from answercache.cache.invalidation.labels import entry_labels
 from answercache.cache.leases import Lease
 from answercache.cache.runtime import Cache
 from answercache.contract.key import Breadth

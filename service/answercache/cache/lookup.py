@@ -14,9 +14,9 @@ from answercache.cache.analysis import Analysis
 from answercache.cache.api_keys import authenticate_again
 from answercache.cache.audit_log import key_columns, new_record
 from answercache.cache.hashing import HashedKey
-from answercache.cache.permits import UNRESTRICTED, Denied
-from answercache.cache.policies import decode_policy
-from answercache.cache.review import review_request
+from answercache.cache.policy.permits import UNRESTRICTED, Denied
+from answercache.cache.policy.policies import decode_policy
+from answercache.cache.review.queue import review_request
 from answercache.cache.runtime import Cache
 from answercache.cache.search import search
 from answercache.cache.serving import NOTHING_STORED, Decision, Serve, Terms, TurnDown, expiry, more_telling

@@ -10,7 +10,7 @@ from sqlalchemy import RowMapping
 
 from answercache.cache.audit_log import DECISION
 from answercache.cache.ids import first_id_at
-from answercache.cache.permits import decode_risks
+from answercache.cache.policy.permits import decode_risks
 from answercache.cache.runtime import Cache
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import NotFound

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from answercache.cache.audit_log import AuditLog
+from answercache.cache.eviction.hit_tally import HitTally
 from answercache.cache.hashing import Hasher
-from answercache.cache.hit_tally import HitTally
 from answercache.cache.offload import Offload
 from answercache.cache.prefix.memory import PrefixMemory
 from answercache.cache.waiting import FillWatch

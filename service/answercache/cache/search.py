@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from answercache.cache.analysis import Analysis
 from answercache.cache.hashing import HashedKey
-from answercache.cache.permits import UNRESTRICTED, Denied
+from answercache.cache.policy.permits import UNRESTRICTED, Denied
 from answercache.cache.runtime import Cache
 from answercache.cache.serving import NOTHING_STORED, Serve, Terms, TurnDown, more_telling
 from answercache.contract.reasons import Reason

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from answercache.cache.permits import Denied, Permit, decode_risks, permit
+from answercache.cache.policy.permits import Denied, Permit, decode_risks, permit
 from answercache.contract.lookup import LookupRequest
 from answercache.contract.policy import Policy
 from answercache.contract.reasons import Reason, RiskClass

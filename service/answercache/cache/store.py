@@ -7,13 +7,13 @@ from typing import Any
 
 from answercache.cache.arrival import Arrival, prepare
 from answercache.cache.audit_log import new_record
-from answercache.cache.capacity import make_room
+from answercache.cache.eviction.capacity import make_room
 from answercache.cache.fencing import Generation, fenced_by, is_superseded, outlived
 from answercache.cache.ids import new_id
 from answercache.cache.leases import LEASE_SECONDS
-from answercache.cache.permits import Denied, Permit, encode_risks, permit
-from answercache.cache.policies import decode_policy
-from answercache.cache.review import open_review
+from answercache.cache.policy.permits import Denied, Permit, encode_risks, permit
+from answercache.cache.policy.policies import decode_policy
+from answercache.cache.review.queue import open_review
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import NamespaceWriter, namespace_writer
 from answercache.contract.access import Caller, Role

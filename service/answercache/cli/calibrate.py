@@ -26,7 +26,7 @@ def calibrate(
 ) -> None:
     """Find the min_confidence with the most recall on labelled pairs, within a limit on wrong hits."""
     from answercache.cache.analysis import Models
-    from answercache.cache.policies import change_policy, get_namespace
+    from answercache.cache.policy.policies import change_policy, get_namespace
     from answercache.contract.access import OPERATOR
     from answercache.contract.policy import PolicyChange
     from answercache.evaluation.pairs import calibration

@@ -128,7 +128,7 @@ def trace(
 ) -> None:
     """Replay a request log: hits, savings and eviction policies. Only a query column is required."""
     from answercache.cache.analysis import Models
-    from answercache.cache.eviction import POLICIES
+    from answercache.cache.eviction.ranking import POLICIES
     from answercache.evaluation.limits import check_limits
     from answercache.evaluation.trace.log import read_log
     from answercache.evaluation.trace.replay import default_capacities, replay

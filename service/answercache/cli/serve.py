@@ -27,7 +27,7 @@ def serve(
     """Run the service."""
     import uvicorn
 
-    from answercache import logs
+    from answercache.api import logs
     from answercache.api.app import create_app
     from answercache.api.metrics import SHARED_FOLDER_VARIABLE
     from answercache.api.shutdown import REQUESTS_SECONDS

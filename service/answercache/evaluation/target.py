@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from answercache.cache.compare import compare
-from answercache.cache.invalidate import invalidate
+from answercache.cache.invalidation.invalidate import invalidate
 from answercache.cache.lookup import lookup
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store

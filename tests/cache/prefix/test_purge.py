@@ -7,7 +7,7 @@ import pytest
 
 from answercache.cache.prefix.plan import Planning
 from answercache.cache.prefix.purge import retry_purges
-from answercache.cache.sweep import sweep
+from answercache.cache.upkeep.sweep import sweep
 from answercache.contract.access import OPERATOR
 from answercache.contract.errors import Invalid
 from answercache.contract.prefix import PlanRequest

@@ -6,12 +6,12 @@ import shutil
 import pytest
 
 from answercache.cache import store
-from answercache.cache.feedback import give_feedback
+from answercache.cache.review.feedback import give_feedback
 from answercache.cache.setup import open_cache
-from answercache.cache.sweep import save_hit_counts
 from answercache.cache.transfer.export import chosen_namespaces, export_records
 from answercache.cache.transfer.importing import FaqOptions, Import
 from answercache.cache.transfer.records import write_line
+from answercache.cache.upkeep.sweep import save_hit_counts
 from answercache.contract.access import OPERATOR
 from answercache.contract.errors import Invalid, Misconfigured
 from answercache.contract.review import FeedbackRequest

@@ -2,8 +2,9 @@
 
 import pytest
 
-from answercache.cache import invalidate, store
+from answercache.cache import store
 from answercache.cache.hashing import Hasher
+from answercache.cache.invalidation import invalidate
 from answercache.cache.scratch import scratch_cache
 from answercache.contract.errors import Invalid
 from answercache.contract.reasons import Layer, Reason

@@ -9,7 +9,8 @@ from starlette.requests import Request
 from answercache.api import problems
 from answercache.api.routing import SLOW_WORK_SECONDS, Call, keyed_router, node_of
 from answercache.bodies import parse_json
-from answercache.cache import corpus, invalidate, records
+from answercache.cache import records
+from answercache.cache.invalidation import invalidate, webhook
 from answercache.contract.errors import Invalid
 from answercache.contract.invalidation import CorpusChange, CorpusEvent, InvalidationRequest, InvalidationResult
 from answercache.contract.records import Event, EventQuery, Page
@@ -51,13 +52,13 @@ async def corpus_webhook(request: Request, webhook_id: Annotated[str, Header()] 
     node = node_of(request)
 
     def run() -> InvalidationResult:
-        corpus.verify_signature(corpus.signers(node.cache.settings), body, request.headers)
+        webhook.verify_signature(webhook.signers(node.cache.settings), body, request.headers)
         node.require_ready()
         try:
             event_id = _EVENT_ID.validate_python(webhook_id)
         except ValidationError as error:
             raise Invalid.from_validation(error, whole="webhook-id") from None
-        return corpus.corpus_changed(node.cache, event_id, parse(CorpusEvent, parse_json(body)))
+        return webhook.corpus_changed(node.cache, event_id, parse(CorpusEvent, parse_json(body)))
 
     async with node.bodies.read(request, MAX_BODY_BYTES) as body:
         return await node.cache.offload(run, timeout=SLOW_WORK_SECONDS)

@@ -6,7 +6,7 @@ from fastapi import Query
 from starlette.responses import Response
 
 from answercache.api.routing import Call, keyed_router
-from answercache.cache import feedback, review
+from answercache.cache.review import feedback, queue
 from answercache.contract.records import Page
 from answercache.contract.review import FeedbackRequest, FeedbackResult, PairsQuery, Review, ReviewLabel, ReviewQuery
 from answercache.contract.values import Name
@@ -27,17 +27,17 @@ def give_feedback(call: Call, body: FeedbackRequest) -> FeedbackResult:
 @router.get("/v1/reviews")
 def list_reviews(call: Call, query: Annotated[ReviewQuery, Query()]) -> Page[Review]:
     """Shadow hits and near misses whose fresh answer has been stored. Needs the `audit` role."""
-    return review.list_reviews(call.cache, call.caller, query)
+    return queue.list_reviews(call.cache, call.caller, query)
 
 
 @router.get("/v1/reviews/pairs", response_class=JsonLines)
 def export_labelled_pairs(call: Call, query: Annotated[PairsQuery, Query()]) -> JsonLines:
     """The labelled reviews, as a file for `answercache calibrate` and `eval pairs`. Needs the `audit` role."""
-    pairs = review.labelled_pairs(call.cache, call.caller, query)
+    pairs = queue.labelled_pairs(call.cache, call.caller, query)
     return JsonLines("".join(f"{pair.model_dump_json()}\n" for pair in pairs))
 
 
 @router.put("/v1/reviews/{review_id}")
 def label_review(call: Call, review_id: Name, body: ReviewLabel) -> Review:
     """Needs the `audit` and `invalidate` roles."""
-    return review.label_review(call.cache, call.caller, review_id, body.same)
+    return queue.label_review(call.cache, call.caller, review_id, body.same)

@@ -16,7 +16,7 @@ from answercache.cache.stats import prefixes
 from answercache.cache.stats.gather import gather, id_range
 from answercache.cache.stats.periods import DAY, HOUR, MINUTE, MINUTES_KEPT_FOR, SPANS, Stretch, ceiling, floor, tallied
 from answercache.cache.stats.tally import Tally
-from answercache.cache.sweep import drop_in_batches
+from answercache.cache.upkeep.sweep import drop_in_batches
 from answercache.cache.writer import BATCH, PAUSE_SECONDS
 from answercache.storage import retention, stats
 from answercache.storage.listings import Reach

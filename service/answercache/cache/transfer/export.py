@@ -7,9 +7,9 @@ from dataclasses import asdict
 from sqlalchemy import RowMapping
 
 from answercache.cache.hashing import Hasher
-from answercache.cache.invalidate import finish_interrupted
-from answercache.cache.labels import entry_labels
-from answercache.cache.permits import decode_risks
+from answercache.cache.invalidation.invalidate import finish_interrupted
+from answercache.cache.invalidation.labels import entry_labels
+from answercache.cache.policy.permits import decode_risks
 from answercache.cache.runtime import Cache
 from answercache.cache.transfer.records import (
     EntryRecord,

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, assert_never
 
 from answercache.cache.leases import LEASE_SECONDS
-from answercache.cache.policies import decode_policy
+from answercache.cache.policy.policies import decode_policy
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store_batch
 from answercache.cache.transfer import faq, records, restore

@@ -7,8 +7,8 @@ from collections.abc import Collection, Sequence
 from answercache.cache.arrival import Arrival, Original, contents_row
 from answercache.cache.audit_log import new_record
 from answercache.cache.hashing import HashedKey
-from answercache.cache.invalidate import remove_invalidated
-from answercache.cache.labels import entry_labels
+from answercache.cache.invalidation.invalidate import remove_invalidated
+from answercache.cache.invalidation.labels import entry_labels
 from answercache.cache.runtime import Cache
 from answercache.cache.store import admit
 from answercache.cache.transfer.records import EntryRecord, InvalidationRecord, PolicyRecord, WrongMatchRecord

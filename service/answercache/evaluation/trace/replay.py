@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from answercache.cache.analysis import Models
-from answercache.cache.policies import change_policy
+from answercache.cache.policy.policies import change_policy
 from answercache.cache.scratch import scratch_cache
 from answercache.contract.access import OPERATOR
 from answercache.contract.lookup import Hit, Miss

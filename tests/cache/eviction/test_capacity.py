@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from answercache.cache import capacity
+from answercache.cache.eviction import capacity
 from answercache.storage import namespaces
 from tests.support.driver import key
 

@@ -1,9 +1,9 @@
 import pytest
 
-from answercache.cache.feedback import give_feedback
 from answercache.cache.records import get_entry
-from answercache.cache.review import label_review, labelled_pairs, list_reviews
-from answercache.cache.sweep import sweep
+from answercache.cache.review.feedback import give_feedback
+from answercache.cache.review.queue import label_review, labelled_pairs, list_reviews
+from answercache.cache.upkeep.sweep import sweep
 from answercache.contract.access import OPERATOR, Caller
 from answercache.contract.errors import Invalid, NotFound
 from answercache.contract.reasons import Reason

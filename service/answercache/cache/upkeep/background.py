@@ -4,13 +4,13 @@ import logging
 import threading
 from collections.abc import Callable
 
-from answercache.cache.invalidate import finish_interrupted
+from answercache.cache.invalidation.invalidate import finish_interrupted
 from answercache.cache.prefix.purge import retry_purges
-from answercache.cache.reread import reread_entries
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import announce_models, prepare_database
 from answercache.cache.stats.rollup import roll_up, tidy_stats
-from answercache.cache.sweep import save_hit_counts, sweep
+from answercache.cache.upkeep.reread import reread_entries
+from answercache.cache.upkeep.sweep import save_hit_counts, sweep
 from answercache.contract.errors import Problem
 
 logger = logging.getLogger(__name__)

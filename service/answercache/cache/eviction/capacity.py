@@ -1,6 +1,6 @@
 """Keeping a namespace within `max_entries`, at the expense of its largest tenant."""
 
-from answercache.cache.eviction import SAMPLE_SIZE, choose_victims
+from answercache.cache.eviction.ranking import SAMPLE_SIZE, choose_victims
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import BATCH, NamespaceWriter
 from answercache.contract.policy import Policy

@@ -1,8 +1,8 @@
 from sqlalchemy import text
 
-from answercache.cache import sweep as sweeping
 from answercache.cache.records import get_entry
-from answercache.cache.sweep import save_hit_counts, sweep
+from answercache.cache.upkeep import sweep as sweeping
+from answercache.cache.upkeep.sweep import save_hit_counts, sweep
 from answercache.contract.access import OPERATOR
 from tests.support.driver import PARAPHRASE, key
 

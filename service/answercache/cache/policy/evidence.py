@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from answercache.cache.bounds import trials_needed, upper_bound
+from answercache.cache.policy.bounds import trials_needed, upper_bound
 from answercache.contract.errors import Invalid
 from answercache.contract.policy import Contract, ContractProposal, LabelledPair, Proof
 from answercache.matching.exact import loose_form

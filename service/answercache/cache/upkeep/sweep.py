@@ -7,11 +7,11 @@ from functools import partial
 from sqlalchemy import Connection
 
 from answercache.cache.audit_log import DECISION
-from answercache.cache.capacity import make_room
+from answercache.cache.eviction.capacity import make_room
 from answercache.cache.ids import first_id_at
-from answercache.cache.invalidate import EVENT, finish_interrupted
+from answercache.cache.invalidation.invalidate import EVENT, finish_interrupted
 from answercache.cache.leases import LEASE_SECONDS
-from answercache.cache.policies import decode_policy
+from answercache.cache.policy.policies import decode_policy
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import BATCH, PAUSE_SECONDS, namespace_writer
 from answercache.contract.policy import MAX_SETTLE_SECONDS

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from answercache.cache.permits import decode_risks, encode_risks
+from answercache.cache.policy.permits import decode_risks, encode_risks
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import namespace_writer
 from answercache.storage import entries, facts, namespaces

@@ -8,8 +8,8 @@ from typing import assert_never
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from answercache.cache.hashing import Hasher
-from answercache.cache.invalidate import Invalidation, apply
-from answercache.cache.labels import ANY_SOURCE, NO_SOURCE, criteria_for
+from answercache.cache.invalidation.invalidate import Invalidation, apply
+from answercache.cache.invalidation.labels import ANY_SOURCE, NO_SOURCE, criteria_for
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import verify_secret
 from answercache.contract.access import Caller, Role

@@ -3,7 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from answercache.cache.eviction import POLICIES, choose_victims
+from answercache.cache.eviction.ranking import POLICIES, choose_victims
 from answercache.contract.policy import Eviction
 from answercache.storage.entries import Resident
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from answercache.cache.audit_log import new_record
 from answercache.cache.ids import new_id
-from answercache.cache.labels import criteria_for
+from answercache.cache.invalidation.labels import criteria_for
 from answercache.cache.prefix.purge import purge_for
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import BATCH, PAUSE_SECONDS, NamespaceWriter, namespace_writer

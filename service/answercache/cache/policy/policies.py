@@ -4,9 +4,9 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from answercache.cache import evidence, permits
 from answercache.cache.audit_log import new_record
-from answercache.cache.capacity import make_room
+from answercache.cache.eviction.capacity import make_room
+from answercache.cache.policy import evidence, permits
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import namespace_writer
 from answercache.contract.access import Caller, Role

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 
 from answercache.cache.analysis import Models
-from answercache.cache.reread import reread_entries
 from answercache.cache.setup import announce_models
+from answercache.cache.upkeep.reread import reread_entries
 from answercache.contract.reasons import RiskClass
 from answercache.matching.matcher import Matcher
 from answercache.matching.risk import RiskFinding

@@ -1,6 +1,6 @@
 import pytest
 
-from answercache.cache.bounds import trials_needed, upper_bound
+from answercache.cache.policy.bounds import trials_needed, upper_bound
 from answercache.contract.errors import Invalid
 from tests.support.driver import PARAPHRASE, QUESTION, key
 

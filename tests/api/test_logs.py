@@ -4,7 +4,7 @@ import sqlite3
 
 import pytest
 
-from answercache.logs import JsonFormatter
+from answercache.api.logs import JsonFormatter
 from tests.support.driver import key
 from tests.support.server import ADMIN_KEY, SECRET, Server
 

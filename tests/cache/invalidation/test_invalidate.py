@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from answercache.cache import invalidate
+from answercache.cache.invalidation import invalidate
 from answercache.cache.records import get_entry, list_events
 from answercache.contract.access import OPERATOR, Caller
 from answercache.contract.errors import Conflict, Forbidden, Invalid, Unavailable

@@ -1,0 +1,1 @@
+"""Keeping a namespace within its size: what each entry is worth, and whose go first."""

@@ -1,0 +1,1 @@
+"""Learning from what was served: feedback, and the queue of pairs to label."""
