@@ -2,6 +2,7 @@ import asyncio
 import os
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,6 +10,7 @@ import pytest
 
 from answercache.client import AsyncClient, Client, Generated, Unavailable, Usage
 from answercache.client.breaker import LONGEST_PAUSE_SECONDS, Breaker
+from answercache.client.routes import Routes
 from answercache.contract.errors import Invalid, Misconfigured, NotFound, Unauthenticated
 from tests.support.driver import ANSWER, QUESTION, Clock
 from tests.support.server import ADMIN_KEY
@@ -16,6 +18,10 @@ from tests.support.server import ADMIN_KEY
 
 def never():
     raise AssertionError("the model was called")
+
+
+def levels_logged(caplog):
+    return [record.levelname for record in caplog.records if record.name.startswith("answercache.client")]
 
 
 def lease_is_free(client, key):
@@ -77,20 +83,34 @@ def test_an_answer_invalidated_while_it_was_generated_is_returned_but_not_stored
 
 
 @pytest.mark.parametrize(("options", "generations"), [({}, 1), ({"wait_ms": 0}, 4)], ids=["waiting", "control"])
-def test_a_crowd_waits_for_one_generation_even_past_the_timeout(new_client, service, key, options, generations):
-    client, calls, everyone_generating = new_client(service.url, timeout=2), [], threading.Event()
+def test_a_crowd_waits_for_one_generation(client, key, options, generations):
+    calls, generating = [], threading.Barrier(generations, timeout=60)
 
     def generate():
         calls.append(1)
-        if len(calls) == 4:
-            everyone_generating.set()
-        everyone_generating.wait(2.2)
+        generating.wait()
+        time.sleep(0.2)  # For the others to arrive. One that comes later still gets the same outcome, as a hit.
         return ANSWER
 
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda _: client.get_or_generate(key, QUESTION, generate, **options), range(4)))
     assert [answer.value for answer in answers] == [ANSWER] * 4
     assert len(calls) == generations
+
+
+def test_a_wait_goes_on_past_the_timeout_once_the_service_has_answered(new_client, service, key, monkeypatch):
+    asked, timeouts, send = {"key": key, "query": QUESTION}, [], Routes._send
+    lease = service.http.post("/v1/lookup", json=asked).json()["lease"]
+
+    def send_patiently(routes, method, path, request, timeout):
+        timeouts.append(timeout)
+        if len(timeouts) == 2:
+            service.http.post("/v1/store", json=asked | {"answer": ANSWER, "lease": lease})
+        return send(routes, method, path, request, 60)
+
+    monkeypatch.setattr(Routes, "_send", send_patiently)
+    assert new_client(service.url, timeout=0.1).get_or_generate(key, QUESTION, never, wait_ms=20_000).cached
+    assert timeouts == pytest.approx([0.1, 20.05])
 
 
 def test_a_failed_generation_raises_and_frees_the_lease(client, key):
@@ -156,7 +176,7 @@ def test_misconfiguration_raises_before_the_model_is_called(client, new_client, 
 def test_a_lenient_client_logs_misconfiguration_and_goes_on(new_client, service, key, caplog):
     lenient = new_client(service.url, "ac_wrong", strict=False)
     assert lenient.get_or_generate(key, QUESTION, lambda: ANSWER).value == ANSWER
-    assert [record.levelname for record in caplog.records] == ["ERROR"]
+    assert levels_logged(caplog) == ["ERROR"]
 
 
 @pytest.mark.parametrize("typed", [" ", "a\0b", "\ud800", "a" * 5_000_000], ids=["blank", "nul", "surrogate", "huge"])
@@ -167,12 +187,15 @@ def test_nothing_that_an_end_user_types_fails_the_call_or_turns_the_cache_off(cl
 
 
 @pytest.mark.parametrize("reply", [None, (503, b'{"detail": "busy"}'), (502, b"<html>"), (429, b""), (200, b"<html>")])
-def test_an_outage_is_met_once_and_the_function_just_runs(new_client, gateway, key, caplog, reply):
+def test_an_outage_is_met_once_and_the_function_just_runs(new_client, gateway, key, caplog, reply, monkeypatch):
+    monkeypatch.setattr("answercache.client.breaker.FIRST_PAUSE_SECONDS", 3_600)
     gateway.reply = reply
-    client = new_client(gateway.url, timeout=0.3)
+    client = new_client(gateway.url, timeout=60 if reply else 0.3)
     answers = [client.get_or_generate(key, QUESTION, lambda: ANSWER) for _ in range(20)]
     assert {(answer.value, answer.lookup) for answer in answers} == {(ANSWER, None)}
-    assert gateway.requests == len(caplog.records) == 1
+    assert levels_logged(caplog) == ["WARNING"]
+    # A request that timed out may not have been read yet, or even sent.
+    assert gateway.requests in ((1,) if reply else (0, 1))
 
 
 def test_a_redirect_is_not_followed(new_client, gateway, key):

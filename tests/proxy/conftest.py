@@ -1,5 +1,6 @@
 import itertools
 import shutil
+import socket
 
 import httpx2
 import pytest
@@ -48,8 +49,15 @@ class Site:
 @pytest.fixture(scope="session")
 def shared_site(models, migrated_sqlite, tmp_path_factory):
     folder, provider = tmp_path_factory.mktemp("proxy"), Provider()
-    with serving(provider.app) as upstream, pytest.MonkeyPatch.context() as patch:
+    with (
+        serving(provider.app) as upstream,
+        socket.create_server(("127.0.0.1", 0)) as silent,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         patch.setenv("UPSTREAM_KEY", CREDENTIAL)
+        # A busy machine must not look like a stalled database.
+        for module in ("access", "ledger"):
+            patch.setattr(f"answercache.proxy.{module}.DATABASE_TIMEOUT_SECONDS", 60)
         routes = {
             **{name: route_table(name, upstream) for name in ("openai", "anthropic", "gemini")},
             "azure": route_table("azure", upstream, deployments={"prod": "gpt-4.1"}),
@@ -58,7 +66,7 @@ def shared_site(models, migrated_sqlite, tmp_path_factory):
             "personal": route_table("openai", upstream, share="principal"),
             "template": route_table("openai", upstream, question_after="Question:"),
             "stateless": route_table("openai", upstream, replay_stored_responses=True),
-            "impatient": route_table("openai", upstream, timeout_seconds=0.2),
+            "silent": route_table("openai", f"http://127.0.0.1:{silent.getsockname()[1]}", timeout_seconds=0.2),
             "openai-30m": route_table("openai", upstream, retention="30m"),
             "azure-24h": route_table("azure", upstream, retention="24h", deployments={"prod": "gpt-4.1"}),
             "anthropic-1h": route_table("anthropic", upstream, retention="1h"),

@@ -2,10 +2,10 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from answercache.storage import fills
 from tests.support.driver import OPPOSITE, PARAPHRASE, QUESTION
 from tests.support.provider import CREDENTIAL, REASONING, Script, eventually
 from tests.support.sdks import Chat, Gemini, Messages, Responses, status_of
@@ -126,30 +126,40 @@ def test_a_redirect_is_not_followed_or_passed_on(site, provider):
     assert (reply.status_code, len(provider.calls), "location" in reply.headers) == (502, 1, False)
 
 
-def test_a_provider_that_does_not_answer_in_time_is_a_504(site, provider):
-    provider.scripts = [Script(gate=(gate := threading.Event()))]
+def test_a_provider_that_does_not_answer_in_time_is_a_504(site):
     with pytest.raises(Chat.errors) as raised:
-        site.sdk(route="impatient").ask(QUESTION)
-    gate.set()
+        site.sdk(route="silent").ask(QUESTION)
     assert status_of(raised.value) == 504
 
 
-def ask_together(site, provider, count, first, calls_before_release=1, stream=False):
-    """The provider holds its first reply until every request has missed."""
-    claims, claim = [], fills.claim
-    first.gate = threading.Event()
-    provider.scripts = [first]
-    sdks = [site.sdk() for _ in range(count)]
+def ask_together(site, provider, count, held, stream=False):
+    """The provider holds each reply in `held` until every request that is left has called it or begun a new wait.
+
+    Returns the requests' futures, and how many calls the provider had seen as it let each of those replies go.
+    """
+    fills, sdks = site.node.cache.fills, [site.sdk() for _ in range(count)]
+    new_waits, calls_seen, until_free = [], [], fills.until_free
+    held = [replace(script, gate=threading.Event()) for script in held]
+    provider.scripts = [*held]
+
+    async def counted(*arguments):
+        new_waits.append(arguments)
+        await until_free(*arguments)
+
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(count) as threads:
-        patch.setattr(fills, "claim", lambda *a, **k: (claim(*a, **k), claims.append(1))[0])
+        patch.setattr(fills, "until_free", counted)
         asked = [threads.submit(sdk.ask, QUESTION, stream=stream) for sdk in sdks]
-        eventually(lambda: len(claims) >= count and len(provider.calls) >= calls_before_release)
-        first.gate.set()
-    return asked
+        for script in held:
+            eventually(lambda: len(new_waits) + len(provider.calls) == count)
+            calls_seen.append(len(provider.calls))
+            new_waits.clear()
+            script.gate.set()
+    return asked, calls_seen
 
 
 def test_identical_concurrent_requests_make_one_upstream_call(site, provider, stream):
-    got = [future.result() for future in ask_together(site, provider, 20, Script("One"), stream=stream)]
+    asked, _ = ask_together(site, provider, 20, [Script("One")], stream=stream)
+    got = [future.result() for future in asked]
     assert ({each.text for each in got}, len(provider.calls)) == ({"One"}, 1)
     assert sum("collapsed" in each.status for each in got) == 19
 
@@ -157,28 +167,22 @@ def test_identical_concurrent_requests_make_one_upstream_call(site, provider, st
 def test_control_without_the_wait_they_all_call_the_provider(site, provider, monkeypatch):
     monkeypatch.setattr("answercache.proxy.ledger._WAITS", 0)
     provider.default = Script(ending="length")
-    ask_together(site, provider, 5, Script("One"), calls_before_release=5)
-    assert len(provider.calls) == 5
+    assert ask_together(site, provider, 5, [Script("One")])[1] == [5]
 
 
 def test_when_the_first_call_fails_one_waiter_takes_over(site, provider):
-    asked = ask_together(site, provider, 8, Script(status=500))
+    asked, _ = ask_together(site, provider, 8, [Script(status=500)])
     assert (sum(future.exception() is not None for future in asked), len(provider.calls)) == (1, 2)
 
 
 def test_replies_that_cannot_be_stored_do_not_make_waiters_queue(site, provider):
-    provider.default = Script(ending="tool", gate=threading.Event())
-    provider.scripts = [first := Script(ending="tool", gate=threading.Event()), Script(ending="tool")]
-    with ThreadPoolExecutor(6) as threads:
-        for _ in range(6):
-            threads.submit(site.sdk().ask, QUESTION)
-        eventually(lambda: provider.calls and [*site.node.cache.fills._watches.values()][:1])
-        eventually(lambda: sum(watch.waiters for watch in [*site.node.cache.fills._watches.values()]) == 5)
-        first.gate.set()
-        try:
-            eventually(lambda: len(provider.calls) == 6, seconds=20)
-        finally:
-            provider.default.gate.set()
+    provider.default = unfit = Script(ending="tool")
+    assert ask_together(site, provider, 6, [unfit] * 3)[1] == [1, 2, 6]
+
+
+def test_control_with_no_limit_on_the_waits_they_would_run_one_after_another(site, provider, monkeypatch):
+    monkeypatch.setattr("answercache.proxy.ledger._WAITS", 100)
+    assert ask_together(site, provider, 6, [Script(ending="tool")] * 6)[1] == [1, 2, 3, 4, 5, 6]
 
 
 def test_a_caller_that_hangs_up_stops_the_provider_and_frees_the_question(site, provider):
@@ -187,7 +191,7 @@ def test_a_caller_that_hangs_up_stops_the_provider_and_frees_the_question(site, 
     asked = [{"role": "user", "content": QUESTION}]
     with sdk.client.chat.completions.create(model=sdk.model, messages=asked, stream=True) as chunks:
         next(iter(chunks))
-    # The test's clock stands still, so this would wait its whole 30 seconds on a lease that was not given up.
+    # The test's clock stands still, so a lease that was not given up would never run out.
     assert site.sdk().ask(QUESTION).status == "fwd=miss; stored; detail=no_candidate"
     assert eventually(lambda: provider.calls[0].hung_up)
 

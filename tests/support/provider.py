@@ -23,7 +23,10 @@ def serving(app):
     """Runs an application in a thread of this process, and gives its address."""
     with socket.create_server(("127.0.0.1", 0), backlog=1024) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=1)
+        # Were it the first to close an idle connection, it could do so just as a client sends on it.
+        config = uvicorn.Config(
+            app, log_config=None, access_log=False, timeout_keep_alive=3_600, timeout_graceful_shutdown=1
+        )
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
@@ -142,14 +145,17 @@ async def _wait(gate):
 
 async def _stream(call, events, script):
     """`events` holds a None after the first piece of text."""
-    call.hung_up = True
     for event in events:
         if event is not None:
             name, data = event
             data = data if isinstance(data, str) else json.dumps(data)
             yield (f"event: {name}\r\n" if name else "") + f"data: {data}\r\n\r\n"
             continue
-        await _wait(script.gate)
+        try:
+            await _wait(script.gate)
+        except asyncio.CancelledError:
+            call.hung_up = True
+            raise
         if script.ending == "cut":
             break
         if script.ending == "broken":
@@ -159,7 +165,6 @@ async def _stream(call, events, script):
                 "event: error\n" * bool(name)
                 + f"data: {json.dumps({'error': {'code': 503, 'message': 'overloaded'}})}\n\n"
             )
-    call.hung_up = False
 
 
 def _chat(body, path, id_, pieces, script):
