@@ -101,6 +101,22 @@ def test_confinement_holds_on_every_route(http, node):
     assert http.put("/v1/namespaces/support", json={"mode": "off"}).status_code == 403
 
 
+@pytest.mark.parametrize("confinement", [{"namespaces": ["support"]}, {"tenants": ["acme", "globex"]}])
+def test_a_confined_key_lists_its_own_event_for_every_namespace_and_no_wider_one(http, node, confinement):
+    node.invalidate({"tags": ["x"]}, namespace="*", event_id="wider")
+    node.invalidate({"tenant": "acme"}, event_id="within")
+    http.headers.update(bearer(new_key(http, **confinement)["key"]))
+    http.post("/v1/invalidations", json={"namespace": "*", "match": {"all": True}, "event_id": "own"})
+
+    def listed(**filters):
+        return [event["event_id"] for event in http.get("/v1/invalidations", params=filters).json()["items"]]
+
+    assert listed() == ["own", "within"]
+    assert listed(namespace="*") == ["own"]
+    assert listed(namespace="support") == listed(tenant="acme") == ["within"]
+    assert http.get("/v1/invalidations?namespace=hr&tenant=initech").status_code == 403
+
+
 def test_a_key_cannot_make_or_govern_one_that_reaches_further(http, clock):
     (root,) = http.get("/v1/keys").json()["items"]
     parent = new_key(http, namespaces=["support"], tenants=["acme"], expires_at=clock.time(60))

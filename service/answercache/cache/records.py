@@ -14,9 +14,11 @@ from answercache.cache.policy.permits import decode_risks
 from answercache.cache.runtime import Cache
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import NotFound
+from answercache.contract.key import EVERY_NAMESPACE
 from answercache.contract.records import AuditQuery, AuditRecord, Entry, EntryQuery, Event, EventQuery, Page, PageQuery
 from answercache.storage import audit_search, listings
 from answercache.storage.criteria import Criteria
+from answercache.storage.event_reach import EventReach
 from answercache.storage.listings import Reach, Window
 
 LISTED_TEXT_LENGTH = 4_000
@@ -119,7 +121,14 @@ def entries_by_id(cache: Cache, reach: Reach, ids: list[str], text_length: int |
 
 def list_events(cache: Cache, caller: Caller, query: EventQuery) -> Page[Event]:
     caller.require(Role.AUDIT)
-    reach = reach_of(cache, caller, query.namespace, query.tenant)
+    asking = replace(caller, namespaces=None) if query.namespace == EVERY_NAMESPACE else caller
+    asked = reach_of(cache, asking, query.namespace, query.tenant)
+    reach = EventReach(
+        asked.namespaces if query.namespace else None,
+        asked.tenants if query.tenant else None,
+        confinement=reach_of(cache, caller),
+        reader=caller.id,
+    )
     with cache.database.reading() as connection:
         rows = listings.event_page(connection, reach, window_of(query), query.event_id)
     return page_of(rows, query, lambda row: Event.model_validate({**row, "match": json.loads(row["criteria"])}))
