@@ -4,8 +4,8 @@ import json
 import math
 import re
 import unicodedata
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -15,6 +15,7 @@ from answercache.contract.values import storable
 
 _YES = frozenset({"1", "true", "t", "yes", "y", "same", "duplicate"})
 _NO = frozenset({"0", "false", "f", "no", "n", "different"})
+_BETWEEN_NAMES = re.compile(r"[,;|、\r\n]")
 _AMBIGUOUS_COMMA = re.compile(r"[1-9]\d{0,2},\d{3}")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}([,.])\d{3}(\1\d{3})*")
 # Unix seconds do not reach this until the year 5138, and milliseconds passed it in 1973.
@@ -99,6 +100,21 @@ class Row:
         if self.from_json or value is None or not value.lstrip().startswith(("{", "[")):
             return value
         return parse_json(value, self.line, f"{column} is not JSON")
+
+    def names(self, column: str) -> Any:
+        """A list, which text may also hold as names between commas or the like."""
+        value = self.structure(column)
+        if not isinstance(value, str):
+            return value
+        return [name.strip() for name in _BETWEEN_NAMES.split(value) if name.strip()] or None
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Adds this row's line to an `Invalid` that is raised inside."""
+        try:
+            yield
+        except Invalid as fault:
+            raise self.fault(str(fault)) from None
 
     def _word(self, column: str) -> str | None:
         value = self.values.get(column)

@@ -23,7 +23,6 @@ _STORE_FIELDS = tuple(name for name in StoreRequest.model_fields if name not in 
 _LISTS = ("groups", "sources", "tags", "risk")
 _STRUCTURES = ("key", "security_scope", "output_schema", "params", "context", "usage")
 _ALIASES = {"groups": ("group",), "sources": ("source",), "tags": ("tag",)}
-_BETWEEN_ITEMS = re.compile(r"[,;|、\r\n]")
 # Ignoring a column that says whom an answer is for would share the answer with everyone.
 _RESTRICTING = (*_SCOPE_FIELDS, "security_scope", "scope", "user", "role", "acl", "audience", "access", "visibility")
 _RESTRICTING_IN_JAPANESE = re.compile("テナント|ユーザ|グループ|権限|公開範囲|対象者")
@@ -38,7 +37,7 @@ COLUMNS = (
 def store_request(row: Row, defaults: Mapping[str, Any], now: float) -> StoreRequest:
     """`defaults` stand in for the columns that the row lacks, by column name."""
     given = {name: _cell(row, name) for name in row.values}
-    try:
+    with row.blamed():
         _require_no_restriction_ignored(row)
         fields = {**defaults, **given}
         body = {name: fields[name] for name in ("query", "answer", *_STORE_FIELDS) if name in fields}
@@ -46,8 +45,6 @@ def store_request(row: Row, defaults: Mapping[str, Any], now: float) -> StoreReq
         require_past(request, now)
         if len(to_json(request, exclude_none=True)) > MAX_BODY_BYTES:
             raise Invalid(f"is over the limit of {MAX_BODY_BYTES // 2**20} MiB")
-    except Invalid as fault:
-        raise row.fault(str(fault)) from None
     return request
 
 
@@ -62,10 +59,7 @@ def _cell(row: Row, name: str) -> Any:
         except (ValueError, OverflowError, OSError):
             raise row.fault("generated_at is not a time in this era") from None
     if name in _LISTS:
-        value = row.structure(name)
-        if not isinstance(value, str):
-            return value
-        return [item.strip() for item in _BETWEEN_ITEMS.split(value) if item.strip()] or None
+        return row.names(name)
     if name in _STRUCTURES:
         return row.structure(name)
     return (row.text(name) or "").replace("\r\n", "\n")

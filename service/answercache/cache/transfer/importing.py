@@ -140,10 +140,8 @@ class Import:
                 report.count_fault(fault)
 
     def _record(self, row: Row) -> Record:
-        try:
+        with row.blamed():
             return records.read_line(self._cache.hasher, row.values | row.others)
-        except Invalid as fault:
-            raise row.fault(str(fault)) from None
 
     def _request(self, row: Row, report: ImportReport) -> StoreRequest:
         for name in self._options.ignored:

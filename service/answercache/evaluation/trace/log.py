@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -11,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from answercache.contract.errors import Invalid
-from answercache.contract.key import VERSION_FIELDS, CacheKey
+from answercache.contract.key import VERSION_FIELDS, CacheKey, SecurityScope
 from answercache.contract.lookup import Question
 from answercache.contract.reasons import RiskClass
 from answercache.contract.store import Usage
@@ -21,7 +20,7 @@ from answercache.matching.exact import exact_form
 from answercache.providers.prices import Tokens, price_ref
 from answercache.tabular import Column, Row, read_rows
 
-SCOPE_FIELDS = ("tenant", "principal", "groups", "acl_version")
+SCOPE_FIELDS = tuple(SecurityScope.model_fields)
 STRUCTURED_FIELDS = ("output_schema", "params", "context")
 
 _UNSTATED = "default"
@@ -91,7 +90,7 @@ def read_log(path: Path, names: Mapping[str, str] | None = None, *, prices_at: f
             time=row.time("time"),
             key=key,
             query=query,
-            risk=_parse(row, Question, {"key": key, "query": query, "risk": _names(row, "risk")}).risk,
+            risk=_parse(row, Question, {"key": key, "query": query, "risk": row.names("risk")}).risk,
             usage=usage,
             answer_id=row.text("answer_id"),
             answer_digest=answer and _digest(answer),
@@ -149,7 +148,9 @@ def _key(row: Row) -> CacheKey:
     scope = key.get("security_scope", {"tenant": _UNSTATED})
     scope = {"tenant": scope.strip()} if isinstance(scope, str) else scope
     if isinstance(scope, dict):
-        scope = scope | _stated({name: (_names if name == "groups" else Row.text)(row, name) for name in SCOPE_FIELDS})
+        scope = scope | _stated(
+            {name: (Row.names if name == "groups" else Row.text)(row, name) for name in SCOPE_FIELDS}
+        )
     try:
         return _shared_key(json.dumps(key | {"security_scope": scope}))
     except Invalid as error:
@@ -190,18 +191,10 @@ def _estimate(text: str) -> int:
     return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
 
 
-def _names(row: Row, column: str) -> Any:
-    """A list, which a table may hold as names between commas or semicolons."""
-    value = row.structure(column)
-    return [name.strip() for name in re.split("[,;|]", value) if name.strip()] if isinstance(value, str) else value
-
-
 def _stated(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
 def _parse(row: Row, model: type[ModelT], fields: Mapping[str, Any]) -> ModelT:
-    try:
+    with row.blamed():
         return parse(model, fields)
-    except Invalid as error:
-        raise row.fault(str(error)) from None
