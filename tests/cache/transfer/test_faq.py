@@ -56,6 +56,14 @@ def test_store_bodies_need_no_options(node, prepare):
     assert node.invalidate({"tags": ["a,b"]}).invalidated == 1
 
 
+@pytest.mark.parametrize("own", [{"key": key()}, {"security_scope": "acme"}, {"groups": ","}])
+def test_an_option_that_narrows_the_scope_is_never_dropped(node, prepare, own):
+    rows = json_lines({"query": QUESTION, "answer": ANSWER} | own, {"query": OPPOSITE, "answer": ANSWER})
+    prepare(rows, DEFAULTS | {"groups": ["hr"]}).run()
+    assert node.lookup().outcome == "miss"
+    assert node.lookup(OPPOSITE, key=key(security_scope={"tenant": "acme", "groups": ["hr"]})).outcome == "hit"
+
+
 def test_refusals_are_counted_by_reason_with_their_lines(prepare):
     rows = [f"{QUESTION},x,", "Is 4111 1111 1111 1111 a card number?,x,", *[f"{OPPOSITE},x,high_stakes"] * 2]
     report = prepare("\n".join(["question,answer,risk", *rows])).run()

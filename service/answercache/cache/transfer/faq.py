@@ -23,8 +23,9 @@ _STORE_FIELDS = tuple(name for name in StoreRequest.model_fields if name not in 
 _LISTS = ("groups", "sources", "tags", "risk")
 _STRUCTURES = ("key", "security_scope", "output_schema", "params", "context", "usage")
 _ALIASES = {"groups": ("group",), "sources": ("source",), "tags": ("tag",)}
-# Ignoring a column that says whom an answer is for would share the answer with everyone.
+# Ignoring a column or an option that says whom an answer is for would share the answer with everyone.
 _RESTRICTING = (*_SCOPE_FIELDS, "security_scope", "scope", "user", "role", "acl", "audience", "access", "visibility")
+_NARROWING = {"principal": "--principal", "groups": "--group", "acl_version": "--acl-version"}
 _RESTRICTING_IN_JAPANESE = re.compile("テナント|ユーザ|グループ|権限|公開範囲|対象者")
 
 COLUMNS = (
@@ -36,7 +37,7 @@ COLUMNS = (
 
 def store_request(row: Row, defaults: Mapping[str, Any], now: float) -> StoreRequest:
     """`defaults` stand in for the columns that the row lacks, by column name."""
-    given = {name: _cell(row, name) for name in row.values}
+    given = {name: value for name in row.values if (value := _cell(row, name)) is not None}
     with row.blamed():
         _require_no_restriction_ignored(row)
         fields = {**defaults, **given}
@@ -69,6 +70,8 @@ def _key(given: Mapping[str, Any], defaults: Mapping[str, Any]) -> Any:
     for whole, parts in (("key", _KEY_FIELDS), ("security_scope", _SCOPE_FIELDS)):
         if whole in given and (twice := [name for name in parts if name in given]):
             raise Invalid(f"has both {whole} and {twice[0]}: put it inside {whole}")
+        if whole in given and (overruled := [option for name, option in _NARROWING.items() if name in defaults]):
+            raise Invalid(f"has its own {whole}, which {overruled[0]} would not narrow: put it inside {whole}")
     if "key" in given:
         return given["key"]
     fields = {**defaults, **given}
