@@ -65,6 +65,8 @@ def test_an_invalidation_reaches_a_running_node_and_the_audit_log(env, node):
 def test_a_policy_is_set_from_the_command_line(env, node):
     assert as_json(env, "namespaces", "set", "support", "--mode", "off")["mode"] == "off"
     assert node.lookup().reason == "disabled"
+    refused = run_command(env, "namespaces", "set", "*", "--mode", "off")
+    assert (refused.returncode, "cannot name one" in refused.stderr) == (2, True)
 
 
 def test_check_exits_0_only_when_the_data_is_consistent(env, node):

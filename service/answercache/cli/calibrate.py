@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache
+from answercache.cli.common import AsJson, configured_cache, one_namespace
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 
@@ -15,7 +15,10 @@ def calibrate(
     file: InputFile,
     max_false_hit_rate: Annotated[float, share_option("Of the pairs that differ, the most that may be served.")] = 0.01,
     apply: Annotated[
-        str | None, typer.Option(metavar="NAMESPACE", help="Set it on this namespace of the configured database.")
+        str | None,
+        typer.Option(
+            metavar="NAMESPACE", callback=one_namespace, help="Set it on this namespace of the configured database."
+        ),
     ] = None,
     allow_unproven: Annotated[
         bool, typer.Option("--allow-unproven", help="Let --apply loosen a setting on too few pairs to prove the limit.")

@@ -35,6 +35,13 @@ def configured_cache() -> "Cache":
     return open_cache(load_settings())
 
 
+def one_namespace(name: str | None) -> str | None:
+    from answercache.contract.key import NamespaceName
+    from answercache.contract.values import parse_name
+
+    return None if name is None else parse_name(NamespaceName, name, "namespace")
+
+
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user gave."""
     return {name: value for name, value in options.items() if value is not None}

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache, given, print_json, print_table
+from answercache.cli.common import AsJson, configured_cache, given, one_namespace, print_json, print_table
 
 if TYPE_CHECKING:
     from answercache.contract.policy import Namespace
@@ -25,7 +25,7 @@ def list_(as_json: AsJson = False) -> None:
 
 @app.command("set")
 def set_(
-    name: str,
+    name: Annotated[str, typer.Argument(callback=one_namespace)],
     mode: Annotated[str | None, typer.Option(help="serve, shadow, exact or off.")] = None,
     ttl_seconds: float | None = None,
     max_entries: int | None = None,

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from answercache.contract.errors import Invalid
 
@@ -44,6 +44,14 @@ def parse(model: type[ModelT], value: object) -> ModelT:
         return model.model_validate(value)
     except ValidationError as error:
         raise Invalid.from_validation(error) from None
+
+
+def parse_name(kind: Any, name: str, field: str) -> str:
+    """For one that arrives alone, in a header or as an argument."""
+    try:
+        return str(TypeAdapter(kind).validate_python(name))
+    except ValidationError as error:
+        raise Invalid.from_validation(error, whole=field) from None
 
 
 def moment(seconds: float) -> datetime:

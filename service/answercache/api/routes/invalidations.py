@@ -3,7 +3,6 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query
-from pydantic import TypeAdapter, ValidationError
 from starlette.requests import Request
 
 from answercache.api import problems
@@ -11,15 +10,13 @@ from answercache.api.routing import SLOW_WORK_SECONDS, Call, keyed_router, node_
 from answercache.bodies import parse_json
 from answercache.cache import records
 from answercache.cache.invalidation import invalidate, webhook
-from answercache.contract.errors import Invalid
 from answercache.contract.invalidation import CorpusChange, CorpusEvent, InvalidationRequest, InvalidationResult
 from answercache.contract.records import Event, EventQuery, Page
-from answercache.contract.values import MAX_BODY_BYTES, Name, parse
+from answercache.contract.values import MAX_BODY_BYTES, Name, parse, parse_name
 
 router = keyed_router("Invalidation")
 webhook_router = APIRouter(tags=["Invalidation"], responses=problems.DOCUMENTED)
 
-_EVENT_ID: TypeAdapter[str] = TypeAdapter(Name)
 # The body is read by hand, since its signature must be checked before it is parsed.
 _EVENT_SCHEMA = {
     "type": "object",
@@ -54,10 +51,7 @@ async def corpus_webhook(request: Request, webhook_id: Annotated[str, Header()] 
     def run() -> InvalidationResult:
         webhook.verify_signature(webhook.signers(node.cache.settings), body, request.headers)
         node.require_ready()
-        try:
-            event_id = _EVENT_ID.validate_python(webhook_id)
-        except ValidationError as error:
-            raise Invalid.from_validation(error, whole="webhook-id") from None
+        event_id = parse_name(Name, webhook_id, "webhook-id")
         return webhook.corpus_changed(node.cache, event_id, parse(CorpusEvent, parse_json(body)))
 
     async with node.bodies.read(request, MAX_BODY_BYTES) as body:
