@@ -115,3 +115,9 @@ def test_a_bad_setting_is_one_clear_message(tmp_path, settings, message):
     failed = run_command(environment(tmp_path, **settings), "migrate")
     assert (failed.returncode, message in failed.stderr) == (2, True)
     assert "Traceback" not in failed.stderr and "hunter2" not in failed.stderr
+    assert len(failed.stderr.splitlines()) == 1
+
+
+def test_an_error_that_quotes_a_file_cannot_steer_the_terminal(tmp_path):
+    (tmp_path / "log").write_text(json.dumps({"query": "Why?", "key": {"\x1b[2J": 1}}))
+    assert r"key.\x1b[2J" in run_command(environment(tmp_path), "eval", "trace", tmp_path / "log").stderr

@@ -22,7 +22,7 @@ from answercache.cli import (
     stats,
     transfer,
 )
-from answercache.cli.common import ConfigFile
+from answercache.cli.common import ConfigFile, complain
 
 app = typer.Typer(
     help="A cache for LLM answers that serves only the same question, still true and allowed.",
@@ -77,6 +77,6 @@ def main() -> None:
 
         if not isinstance(error, Problem):
             raise
-        cause = f" ({str(error.__cause__).strip()})" if error.__cause__ and str(error.__cause__) != str(error) else ""
-        print(f"answercache: {error}{cause}", file=sys.stderr)
+        cause = f" ({error.__cause__})" if error.__cause__ and str(error.__cause__) != str(error) else ""
+        complain(" ".join(f"{error}{cause}".split()))
         sys.exit(2)

@@ -1,13 +1,12 @@
 """`answercache calibrate`."""
 
-import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache, one_namespace
+from answercache.cli.common import AsJson, complain, configured_cache, one_namespace
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 
@@ -55,5 +54,5 @@ def calibrate(
             result = replace(result, applied_to=apply)
     deliver(result, calibration_report(result, file.name), as_json=as_json, html=html)
     if objection is not None:
-        print(f"answercache: {objection}", file=sys.stderr)
+        complain(objection)
         raise typer.Exit(1)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
@@ -61,6 +62,10 @@ def printable(value: object) -> str:
         return ", ".join(map(printable, value))
     text = "" if value is None else str(value)
     return _CONTROL_CHARACTERS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def complain(message: object) -> None:
+    print(f"answercache: {printable(message)}", file=sys.stderr)
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

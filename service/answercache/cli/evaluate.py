@@ -1,13 +1,12 @@
 """`answercache eval`."""
 
-import sys
 import time
 from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, given, printable
+from answercache.cli.common import AsJson, complain, given
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 app = typer.Typer(
@@ -145,7 +144,7 @@ def trace(
     replayed = replay(Models.load(load_settings()), log.requests, capacities, evictions, policy, track)
     result = summarise(log, replayed, capacities)
     for warning in result.warnings:
-        print(f"answercache: warning: {printable(warning)}", file=sys.stderr)
+        complain(f"warning: {warning}")
     checks = check_limits(
         result,
         max_wrong_hit_share=max_wrong_hit_share,

@@ -1,13 +1,12 @@
 """Options and output that the evaluation commands share."""
 
-import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
-from answercache.cli.common import print_json, print_table, printable
+from answercache.cli.common import complain, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from answercache.evaluation.limits import Check
@@ -71,7 +70,8 @@ def deliver(
     if html is not None:
         _write_page(html, report, checks)
     if failed := [check for check in checks if not check.passed]:
-        print("\n".join(f"answercache: {check}" for check in failed), file=sys.stderr)
+        for check in failed:
+            complain(check)
         raise typer.Exit(1)
 
 

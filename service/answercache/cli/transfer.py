@@ -14,7 +14,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache, given, print_json, printable
+from answercache.cli.common import AsJson, complain, configured_cache, given, print_json, printable
 from answercache.cli.reporting import assignments
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def import_file(
         with _progress("Importing", importing.total) as advance:
             report = importing.run(advance)
     for fault in report.faults[:_FAULTS_SHOWN]:
-        print(f"answercache: {printable(fault)}", file=sys.stderr)
+        complain(fault)
     if as_json:
         print_json(report)
     else:
