@@ -4,24 +4,29 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache, given, print_json, print_table
-
-Filter = Annotated[str | None, typer.Option()]
-Time = Annotated[str | None, typer.Option(help="RFC 3339, such as 2027-01-02T09:00:00Z.")]
+from answercache.cli.common import (
+    AsJson,
+    OptionalText,
+    OptionalTime,
+    configured_cache,
+    given,
+    print_json,
+    print_table,
+)
 
 
 def audit(
     decision_id: Annotated[str | None, typer.Argument(help="Show this one record in full.")] = None,
-    namespace: Filter = None,
-    tenant: Filter = None,
-    actor: Filter = None,
-    request_id: Filter = None,
-    entry_id: Filter = None,
-    event_id: Filter = None,
-    outcome: Filter = None,
-    layer: Filter = None,
-    since: Time = None,
-    until: Time = None,
+    namespace: OptionalText = None,
+    tenant: OptionalText = None,
+    actor: OptionalText = None,
+    request_id: OptionalText = None,
+    entry_id: OptionalText = None,
+    event_id: OptionalText = None,
+    outcome: OptionalText = None,
+    layer: OptionalText = None,
+    since: OptionalTime = None,
+    until: OptionalTime = None,
     limit: int = 50,
     cursor: Annotated[str | None, typer.Option(help="Where the previous page ended.")] = None,
     as_json: AsJson = False,

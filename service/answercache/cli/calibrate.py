@@ -6,7 +6,13 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, complain, configured_cache, one_namespace
+from answercache.cli.common import (
+    AsJson,
+    complain,
+    configured_cache,
+    configured_models,
+    one_namespace,
+)
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 
@@ -27,7 +33,6 @@ def calibrate(
     html: HtmlFile = None,
 ) -> None:
     """Find the min_confidence with the most recall on labelled pairs, within a limit on wrong hits."""
-    from answercache.cache.analysis import Models
     from answercache.cache.policy.policies import change_policy, get_namespace
     from answercache.contract.access import OPERATOR
     from answercache.contract.policy import PolicyChange
@@ -35,12 +40,11 @@ def calibrate(
     from answercache.evaluation.pairs.judging import judge_pairs, read_pairs
     from answercache.evaluation.pairs.report import calibration_report
     from answercache.evaluation.pairs.summary import confidences
-    from answercache.settings import load_settings
 
     pairs = calibration.distinct(read_pairs(file, assignments("--column", column)))
     with ExitStack() as stack:
         if apply is None:
-            models = Models.load(load_settings())
+            models = configured_models()
             current = models.matcher.default_min_confidence
         else:
             cache = stack.enter_context(configured_cache())

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    from answercache.cache.analysis import Models
     from answercache.cache.runtime import Cache
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -22,6 +23,8 @@ def _use_config(path: Path | None) -> None:
         os.environ["ANSWERCACHE_CONFIG"] = str(path.resolve())
 
 
+OptionalText = Annotated[str | None, typer.Option()]
+OptionalTime = Annotated[str | None, typer.Option(help="RFC 3339, such as 2027-01-02T09:00:00Z.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ConfigFile = Annotated[
     Path | None,
@@ -34,6 +37,13 @@ def configured_cache() -> "Cache":
     from answercache.settings import load_settings
 
     return open_cache(load_settings())
+
+
+def configured_models() -> "Models":
+    from answercache.cache.analysis import Models
+    from answercache.settings import load_settings
+
+    return Models.load(load_settings())
 
 
 def one_namespace(name: str | None) -> str | None:

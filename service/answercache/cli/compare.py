@@ -4,7 +4,13 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, print_json, print_table, printable
+from answercache.cli.common import (
+    AsJson,
+    configured_models,
+    print_json,
+    print_table,
+    printable,
+)
 
 _SHOWN = 200
 
@@ -15,14 +21,12 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Show whether two questions count as the same, and why. Needs no database."""
-    from answercache.cache.analysis import Models
     from answercache.cache.compare import compare as compare_texts
     from answercache.contract.compare import CompareRequest
     from answercache.contract.values import parse
-    from answercache.settings import load_settings
 
     request = parse(CompareRequest, {"a": a, "b": b})
-    result = compare_texts(Models.load(load_settings()).matcher, request)
+    result = compare_texts(configured_models().matcher, request)
     if as_json:
         print_json(result)
         return

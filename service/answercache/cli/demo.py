@@ -19,26 +19,17 @@ ANSWER = "Open Cards, choose the card, and tap Lock."
 
 def demo(as_json: AsJson = False) -> None:
     """Show a hit, a refused look-alike and another tenant's miss, on a scratch database."""
-    from answercache.cache.invalidation.invalidate import invalidate
-    from answercache.cache.lookup import lookup
     from answercache.cache.scratch import scratch_cache
-    from answercache.cache.store import store
-    from answercache.contract.access import OPERATOR
-    from answercache.contract.invalidation import InvalidationRequest
-    from answercache.contract.lookup import LookupRequest
-    from answercache.contract.store import StoreRequest
-    from answercache.contract.values import parse
+    from answercache.evaluation.target import InProcess
 
-    with scratch_cache() as cache:
+    with scratch_cache() as scratch:
+        cache = InProcess(scratch)
 
         def ask(step: str, query: str, tenant: str = "acme") -> dict[str, object]:
-            request = parse(LookupRequest, {"key": KEY | {"security_scope": tenant}, "query": query})
-            result = lookup(cache, OPERATOR, request)
+            result = cache.lookup(KEY | {"security_scope": tenant}, query)
             return {"step": step, "tenant": tenant, "query": query, "outcome": result.outcome, "reason": result.reason}
 
-        store(
-            cache, OPERATOR, parse(StoreRequest, {"key": KEY, "query": QUESTION, "answer": ANSWER, "sources": ["faq"]})
-        )
+        cache.store(KEY, QUESTION, ANSWER, sources=["faq"])
         steps = [
             ask("A repeat", QUESTION),
             ask("In other words", PARAPHRASE),
@@ -46,7 +37,7 @@ def demo(as_json: AsJson = False) -> None:
             ask("Another tenant", QUESTION, tenant="globex"),
             ask("An action", "Lock my travel card now"),
         ]
-        invalidate(cache, OPERATOR, parse(InvalidationRequest, {"namespace": "demo", "match": {"sources": ["faq"]}}))
+        cache.invalidate("demo", {"sources": ["faq"]})
         steps.append(ask("Its source changed", QUESTION))
 
     if as_json:

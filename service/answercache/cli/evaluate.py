@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, complain, given
+from answercache.cli.common import AsJson, complain, configured_models, given
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
 
 app = typer.Typer(
@@ -33,15 +33,13 @@ def pairs(
     html: HtmlFile = None,
 ) -> None:
     """Judge labelled pairs of questions. The columns are a, b, same and, optionally, kind."""
-    from answercache.cache.analysis import Models
     from answercache.evaluation.limits import check_limits
     from answercache.evaluation.pairs.judging import judge_pairs, read_pairs
     from answercache.evaluation.pairs.report import pairs_report
     from answercache.evaluation.pairs.summary import summarise
-    from answercache.settings import load_settings
 
     labelled = read_pairs(file, assignments("--column", column))
-    models = Models.load(load_settings())
+    models = configured_models()
     minimum = models.matcher.default_min_confidence if min_confidence is None else min_confidence
     result = summarise(judge_pairs(models, labelled, minimum, track), models.matcher.identity, minimum)
     checks = check_limits(
@@ -126,14 +124,12 @@ def trace(
     html: HtmlFile = None,
 ) -> None:
     """Replay a request log: hits, savings and eviction policies. Only a query column is required."""
-    from answercache.cache.analysis import Models
     from answercache.cache.eviction.ranking import POLICIES
     from answercache.evaluation.limits import check_limits
     from answercache.evaluation.trace.log import read_log
     from answercache.evaluation.trace.replay import default_capacities, replay
     from answercache.evaluation.trace.report import trace_report
     from answercache.evaluation.trace.summary import summarise
-    from answercache.settings import load_settings
 
     if not {*POLICIES, "none"}.issuperset(eviction or ()):
         raise typer.BadParameter(f"choose from {', '.join(POLICIES)} and none", param_hint="--eviction")
@@ -141,7 +137,7 @@ def trace(
     log = read_log(file, assignments("--column", column), prices_at=time.time())
     capacities = {name: max_entries or tenth for name, tenth in default_capacities(log.requests).items()}
     policy = given(ttl_seconds=ttl_seconds, min_confidence=min_confidence)
-    replayed = replay(Models.load(load_settings()), log.requests, capacities, evictions, policy, track)
+    replayed = replay(configured_models(), log.requests, capacities, evictions, policy, track)
     result = summarise(log, replayed, capacities)
     for warning in result.warnings:
         complain(f"warning: {warning}")

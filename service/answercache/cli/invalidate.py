@@ -5,9 +5,15 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, configured_cache, given, print_json, printable
+from answercache.cli.common import (
+    AsJson,
+    OptionalText,
+    configured_cache,
+    given,
+    print_json,
+    printable,
+)
 
-One = Annotated[str | None, typer.Option()]
 Several = Annotated[list[str] | None, typer.Option(help="Repeat for several: any one matches.")]
 
 
@@ -16,15 +22,15 @@ def invalidate(
     source: Several = None,
     tag: Several = None,
     entry_id: Several = None,
-    tenant: One = None,
-    principal: One = None,
-    group: One = None,
-    actor: One = None,
-    model_ref: One = None,
-    prompt_version: One = None,
-    tool_version: One = None,
-    policy_version: One = None,
-    corpus_version: One = None,
+    tenant: OptionalText = None,
+    principal: OptionalText = None,
+    group: OptionalText = None,
+    actor: OptionalText = None,
+    model_ref: OptionalText = None,
+    prompt_version: OptionalText = None,
+    tool_version: OptionalText = None,
+    policy_version: OptionalText = None,
+    corpus_version: OptionalText = None,
     everything: Annotated[bool, typer.Option("--all", help="Clear the namespace.")] = False,
     event_id: Annotated[str | None, typer.Option(help="A repeat of it changes nothing.")] = None,
     reason: Annotated[str | None, typer.Option(help="Kept with the event.")] = None,

@@ -4,8 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from answercache.cli.audit import Filter, Time
-from answercache.cli.common import AsJson, configured_cache, given, print_json, print_table
+from answercache.cli.common import (
+    AsJson,
+    OptionalText,
+    OptionalTime,
+    configured_cache,
+    given,
+    print_json,
+    print_table,
+)
+from answercache.evaluation.report.parts import NOT_MEASURED, dollars, milliseconds, percent
 
 if TYPE_CHECKING:
     from answercache.contract.stats import Layers, Percentiles, Stats
@@ -15,10 +23,10 @@ Rows = list[tuple[list[object], "Layers"]]
 
 
 def stats(
-    namespace: Filter = None,
-    tenant: Filter = None,
-    since: Time = None,
-    until: Time = None,
+    namespace: OptionalText = None,
+    tenant: OptionalText = None,
+    since: OptionalTime = None,
+    until: OptionalTime = None,
     group_by: Annotated[
         list[str] | None, typer.Option(help="minute, hour or day; namespace; tenant; model. Separate with commas.")
     ] = None,
@@ -63,15 +71,15 @@ def _print_tables(result: "Stats") -> None:
     if result.layers["PROVIDER_PREFIX_CACHE"].requests:
         _print_prefixes(headers, rows)
     if unread := result.unread_prefixes.count:
-        print(f"Prefixes written and never read: {unread:,}, costing {_usd(result.unread_prefixes.write_cost_usd)}")
+        print(f"Prefixes written and never read: {unread:,}, costing {dollars(result.unread_prefixes.write_cost_usd)}")
 
 
 def _print_responses(headers: list[str], rows: Rows) -> None:
     table = []
     for names, layers in rows:
         it = layers["APPLICATION_RESPONSE_CACHE"]
-        rates = [f"{it.lookups:,}", _percent(it.hit_rate), it.reported_wrong]
-        table.append([*names, *rates, *_times(it.latency_ms.get("hit")), _usd(it.saved_usd), it.unpriced_hits])
+        rates = [f"{it.lookups:,}", percent(it.hit_rate), it.reported_wrong]
+        table.append([*names, *rates, *_times(it.latency_ms.get("hit")), dollars(it.saved_usd), it.unpriced_hits])
     figures = ["Lookups", "Hit rate", "Reported wrong", "Hit p50", "Hit p95", "Saved", "Unpriced hits"]
     print_table([*headers, *figures], table, "Response cache")
 
@@ -80,20 +88,12 @@ def _print_prefixes(headers: list[str], rows: Rows) -> None:
     table = []
     for names, layers in rows:
         for retention, it in layers["PROVIDER_PREFIX_CACHE"].by_retention.items():
-            costs = map(_usd, (it.read_cost_usd, it.write_cost_usd, it.saved_usd))
-            rates = [f"{it.requests:,}", _percent(it.token_hit_rate)]
+            costs = map(dollars, (it.read_cost_usd, it.write_cost_usd, it.saved_usd))
+            rates = [f"{it.requests:,}", percent(it.token_hit_rate)]
             table.append([*names, retention, *rates, *_times(it.ttft_ms), *costs, it.unpriced_requests])
     figures = ["Requests", "Token hit rate", "TTFT p50", "TTFT p95", "Reads", "Writes", "Net saved", "Unpriced"]
     print_table([*headers, "Retention", *figures], table, "Provider prefix cache")
 
 
 def _times(times: "Percentiles | None") -> list[str]:
-    return [f"{ms:,.{1 if ms < 100 else 0}f} ms" for ms in (times.p50, times.p95)] if times else ["", ""]
-
-
-def _percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.1%}"
-
-
-def _usd(amount: float) -> str:
-    return f"{'-' if amount < 0 else ''}${abs(amount):,.{4 if 0 < abs(amount) < 1 else 2}f}"
+    return [milliseconds(times.p50), milliseconds(times.p95)] if times else [NOT_MEASURED] * 2

@@ -14,7 +14,15 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from answercache.cli.common import AsJson, complain, configured_cache, given, print_json, printable
+from answercache.cli.common import (
+    AsJson,
+    OptionalText,
+    complain,
+    configured_cache,
+    given,
+    print_json,
+    printable,
+)
 from answercache.cli.reporting import assignments
 
 if TYPE_CHECKING:
@@ -24,24 +32,23 @@ _FAULTS_SHOWN = 50
 _LINES_SHOWN = 10
 _FENCED = {"invalidated_during_generation", "settling"}
 
-One = Annotated[str | None, typer.Option()]
 Several = Annotated[list[str] | None, typer.Option(help="Repeat for several.")]
 JsonText = Annotated[str | None, typer.Option(metavar="JSON")]
 
 
 def import_file(
     file: Annotated[Path, typer.Argument(allow_dash=True, help="CSV, TSV or JSON Lines. - is standard input.")],
-    namespace: One = None,
-    tenant: One = None,
-    model_ref: One = None,
-    prompt_version: One = None,
-    tool_version: One = None,
-    policy_version: One = None,
-    corpus_version: One = None,
-    principal: One = None,
+    namespace: OptionalText = None,
+    tenant: OptionalText = None,
+    model_ref: OptionalText = None,
+    prompt_version: OptionalText = None,
+    tool_version: OptionalText = None,
+    policy_version: OptionalText = None,
+    corpus_version: OptionalText = None,
+    principal: OptionalText = None,
     group: Several = None,
-    acl_version: One = None,
-    locale: One = None,
+    acl_version: OptionalText = None,
+    locale: OptionalText = None,
     params: JsonText = None,
     context: JsonText = None,
     output_schema: JsonText = None,

@@ -9,15 +9,13 @@ from answercache.cache.lookup import lookup
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store
 from answercache.client import Client
+from answercache.client.options import Key
 from answercache.contract.access import OPERATOR
 from answercache.contract.compare import CompareRequest, Comparison
 from answercache.contract.invalidation import InvalidationRequest, InvalidationResult
-from answercache.contract.key import CacheKey
 from answercache.contract.lookup import LookupRequest, LookupResult
 from answercache.contract.store import StoreRequest, StoreResult
 from answercache.contract.values import parse
-
-Key = CacheKey | Mapping[str, Any]
 
 
 class InProcess:
