@@ -1,14 +1,15 @@
 """Reading and changing a namespace's policy."""
 
 import json
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from answercache.cache.audit_log import new_record
+from answercache.cache.batches import until_done
 from answercache.cache.eviction.capacity import make_room
 from answercache.cache.policy import evidence, permits
 from answercache.cache.runtime import Cache
-from answercache.cache.writer import namespace_writer
+from answercache.cache.writer import NamespaceWriter, namespace_writer
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Forbidden, Invalid
 from answercache.contract.policy import ContractReport, Namespace, Policy, PolicyChange
@@ -57,17 +58,25 @@ def change_policy(cache: Cache, caller: Caller, name: str, change: PolicyChange)
         given["contracts"] = _accepted_contracts(cache, name, change, given)
 
     with namespace_writer(cache, name) as writer:
-        before = json.loads(writer.row.policy)
-        writer.row.policy = json.dumps(_merged(before, given))
-        changes = {field: {"from": before.get(field), "to": value} for field, value in given.items()}
-        writer.records.append(
-            new_record(caller, name, Outcome.CHANGED, "policy", writer.now, layer=None, detail=changes)
-        )
-    while "max_entries" in given:
-        with namespace_writer(cache, name) as writer:
-            if make_room(cache, writer, decode_policy(writer.row.policy)):
-                break
-    return _report(cache, writer.row, writer.row.entries)
+        save_policy(writer, caller, given)
+    if "max_entries" in given:
+        until_done(partial(_shrink, cache, name))
+    return get_namespace(cache, caller, name)
+
+
+def save_policy(writer: NamespaceWriter, caller: Caller, given: dict[str, Any]) -> None:
+    """Changes the fields given, with an audit record."""
+    before = json.loads(writer.row.policy)
+    writer.row.policy = json.dumps(_merged(before, given))
+    changes = {field: {"from": before.get(field), "to": value} for field, value in given.items()}
+    writer.records.append(
+        new_record(caller, writer.row.name, Outcome.CHANGED, "policy", writer.now, layer=None, detail=changes)
+    )
+
+
+def _shrink(cache: Cache, name: str) -> bool:
+    with namespace_writer(cache, name) as writer:
+        return make_room(cache, writer, decode_policy(writer.row.policy))
 
 
 def _merged(fields: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:

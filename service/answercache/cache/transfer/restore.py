@@ -5,16 +5,16 @@ import time
 from collections.abc import Collection, Sequence
 
 from answercache.cache.arrival import Arrival, Original, contents_row
-from answercache.cache.audit_log import new_record
+from answercache.cache.batches import until_done
 from answercache.cache.hashing import HashedKey
 from answercache.cache.invalidation.invalidate import remove_invalidated
 from answercache.cache.invalidation.labels import entry_labels
+from answercache.cache.policy.policies import save_policy
 from answercache.cache.runtime import Cache
 from answercache.cache.store import admit
 from answercache.cache.transfer.records import EntryRecord, InvalidationRecord, PolicyRecord, WrongMatchRecord
 from answercache.cache.writer import BATCH, NamespaceWriter, namespace_writer
 from answercache.contract.access import OPERATOR
-from answercache.contract.reasons import Outcome
 from answercache.contract.store import StoreResult
 from answercache.storage import reviews, transfer
 from answercache.storage.criteria import Criteria
@@ -33,11 +33,7 @@ def restore_policy(cache: Cache, record: PolicyRecord) -> bool:
         own = json.loads(writer.row.policy)
         if own or transfer.policy_was_changed(writer.connection, record.namespace):
             return bool(own == record.policy)
-        writer.row.policy = json.dumps(record.policy)
-        changes = {field: {"from": None, "to": value} for field, value in record.policy.items()}
-        writer.records.append(
-            new_record(OPERATOR, record.namespace, Outcome.CHANGED, "policy", writer.now, layer=None, detail=changes)
-        )
+        save_policy(writer, OPERATOR, record.policy)
     return True
 
 
@@ -50,10 +46,14 @@ def restore_wrong_matches(cache: Cache, records: Sequence[WrongMatchRecord]) -> 
 def restore_invalidations(cache: Cache, records: Sequence[InvalidationRecord], populated: Collection[str]) -> None:
     """`populated` names the namespaces that had entries before the import."""
     pending = list(records)
-    while pending:
+
+    def restore_some() -> bool:
         with namespace_writer(cache, records[0].namespace) as writer:
             while pending and _restore_invalidation(writer, pending[-1], populated):
                 pending.pop()
+        return not pending
+
+    until_done(restore_some)
 
 
 def _restore_invalidation(writer: NamespaceWriter, record: InvalidationRecord, populated: Collection[str]) -> bool:

@@ -1,19 +1,19 @@
 """Frees space. Correctness never depends on it: expiry and invalidation are checked when serving."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
 from sqlalchemy import Connection
 
 from answercache.cache.audit_log import DECISION
+from answercache.cache.batches import until_done
 from answercache.cache.eviction.capacity import make_room
 from answercache.cache.ids import first_id_at
 from answercache.cache.invalidation.invalidate import EVENT, finish_interrupted
 from answercache.cache.leases import LEASE_SECONDS
 from answercache.cache.policy.policies import decode_policy
 from answercache.cache.runtime import Cache
-from answercache.cache.writer import BATCH, PAUSE_SECONDS, namespace_writer
+from answercache.cache.writer import BATCH, namespace_writer
 from answercache.contract.policy import MAX_SETTLE_SECONDS
 from answercache.storage import entries, namespaces, provider_caches, retention
 
@@ -37,7 +37,7 @@ def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
     with cache.database.reading() as connection:
         names = [row.name for row in namespaces.every(connection)]
     for name in names:
-        _until_done(partial(_tidy_namespace, cache, name, horizon), stopping)
+        until_done(partial(_tidy_namespace, cache, name, horizon), stopping)
 
     _drop_fences(cache, horizon)
     with cache.database.unsynced_statement() as connection:
@@ -53,12 +53,7 @@ def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
 
 
 def drop_in_batches(cache: Cache, drop: Callable[[Connection], int], stopping: Callable[[], bool]) -> None:
-    _until_done(partial(_drop_batch, cache, drop), stopping)
-
-
-def _until_done(batch: Callable[[], bool], stopping: Callable[[], bool]) -> None:
-    while not stopping() and not batch():
-        time.sleep(PAUSE_SECONDS)
+    until_done(partial(_drop_batch, cache, drop), stopping)
 
 
 def _tidy_namespace(cache: Cache, name: str, horizon: float) -> bool:
