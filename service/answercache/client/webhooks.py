@@ -10,8 +10,8 @@ from standardwebhooks import Webhook
 from answercache.client.replies import read_reply
 from answercache.client.routes import PATIENT_SECONDS, service_url, warn_of_unknown_namespace
 from answercache.client.transports import BlockingTransport, run_blocking
-from answercache.contract.errors import Invalid, Misconfigured
-from answercache.contract.invalidation import CorpusChange, CorpusEvent, InvalidationResult
+from answercache.contract.errors import Invalid
+from answercache.contract.invalidation import CorpusChange, CorpusEvent, InvalidationResult, signing_keys
 from answercache.contract.values import parse
 
 Event = CorpusEvent | Mapping[str, Any]
@@ -34,7 +34,7 @@ def sign_corpus_event(secret: str, event: Event, *, event_id: str | None = None)
         "content-type": "application/json",
         "webhook-id": event_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": " ".join(signer.sign(event_id, now, body) for signer in _signers(secret)),
+        "webhook-signature": " ".join(Webhook(key).sign(event_id, now, body) for key in signing_keys(secret)),
     }
     return SignedEvent(body, headers)
 
@@ -62,13 +62,3 @@ def _checked(event: Event) -> CorpusEvent:
     if isinstance(data, Mapping) and (unknown := sorted(set(data) - set(CorpusChange.model_fields))):
         raise Invalid("is not a member of a corpus event", field=f"data.{unknown[0]}")
     return parsed
-
-
-def _signers(secret: str) -> list[Webhook]:
-    secrets = secret.split()
-    try:
-        if secrets and all(one.startswith("whsec_") and one != "whsec_" for one in secrets):
-            return [Webhook(one) for one in secrets]
-    except ValueError:
-        pass
-    raise Misconfigured("the webhook secret must be the service's ANSWERCACHE_WEBHOOK_SECRET: whsec_ and then base64")

@@ -1,11 +1,17 @@
 """Telling the cache that answers are no longer true, or no longer allowed."""
 
+import base64
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, StrictBool, model_validator
 
+from answercache.contract.errors import Misconfigured
 from answercache.contract.prefix import ProviderCaches
 from answercache.contract.values import Name, Reply, Request, SomeNames
+
+_SECRET_PREFIX = "whsec_"
+_SHORTEST_SECRET_BYTES = 16
 
 
 class Selector(Request):
@@ -76,3 +82,17 @@ class CorpusEvent(Request):
         if getattr(self.data, needed) is None:
             raise ValueError(f"data.{needed} is required for {self.type}")
         return self
+
+
+def signing_keys(webhook_secret: str) -> list[bytes]:
+    """One for each secret between spaces. standardwebhooks would accept any, however short."""
+    secrets = webhook_secret.split()
+    with suppress(ValueError):
+        keys = [base64.b64decode(secret.removeprefix(_SECRET_PREFIX) + "==") for secret in secrets]
+        prefixed = all(secret.startswith(_SECRET_PREFIX) for secret in secrets)
+        if prefixed and min(map(len, keys), default=0) >= _SHORTEST_SECRET_BYTES:
+            return keys
+    raise Misconfigured(
+        "ANSWERCACHE_WEBHOOK_SECRET must be whsec_ and the base64 of 16 or more random bytes, "
+        "such as the output of: echo whsec_$(openssl rand -base64 32)"
+    )

@@ -1,7 +1,5 @@
 """The corpus webhook: who may send it, and what each kind of event removes."""
 
-import base64
-import binascii
 from collections.abc import Mapping, Sequence
 from typing import assert_never
 
@@ -13,29 +11,17 @@ from answercache.cache.invalidation.labels import ANY_SOURCE, NO_SOURCE, criteri
 from answercache.cache.runtime import Cache
 from answercache.cache.setup import verify_secret
 from answercache.contract.access import Caller, Role
-from answercache.contract.errors import Misconfigured, Unauthenticated
-from answercache.contract.invalidation import CorpusEvent, InvalidationResult, Selector
+from answercache.contract.errors import Unauthenticated
+from answercache.contract.invalidation import CorpusEvent, InvalidationResult, Selector, signing_keys
 from answercache.settings import Settings
 from answercache.storage.criteria import Criteria
 
 WEBHOOK = Caller(id="webhook", roles=frozenset({Role.INVALIDATE}))
-_SECRET_PREFIX = "whsec_"
-_SHORTEST_SECRET_BYTES = 16
 
 
 def signers(settings: Settings) -> list[Webhook]:
-    """The library accepts any secret, however short or mangled, so they are checked here."""
-    secrets = settings.webhook_secret.get_secret_value().split() if settings.webhook_secret else []
-    try:
-        keys = [base64.b64decode(secret.removeprefix(_SECRET_PREFIX).rstrip("=") + "==") for secret in secrets]
-    except (binascii.Error, ValueError):
-        keys = [b""]
-    if any(len(key) < _SHORTEST_SECRET_BYTES for key in keys) or not all(s.startswith(_SECRET_PREFIX) for s in secrets):
-        raise Misconfigured(
-            "ANSWERCACHE_WEBHOOK_SECRET must be whsec_ and the base64 of 16 or more random bytes, "
-            "such as the output of: echo whsec_$(openssl rand -base64 32)"
-        )
-    return [Webhook(key) for key in keys]
+    secret = settings.webhook_secret
+    return [Webhook(key) for key in signing_keys(secret.get_secret_value())] if secret else []
 
 
 def verify_signature(accepted: Sequence[Webhook], body: bytes, headers: Mapping[str, str]) -> None:
