@@ -41,7 +41,7 @@ class StricterDetector:
     identity = "a stricter detector"
 
     def detect(self, text, embedding):
-        return RiskFinding((RiskClass.HIGH_STAKES,) if "travel" in text else (), False)
+        return RiskFinding((RiskClass.HIGH_STAKES,) if "travel" in text else (), secret="swordfish" in text)
 
 
 def test_after_a_change_of_encoder_repeats_go_on_until_entries_are_read_again(new_node, models):
@@ -65,3 +65,12 @@ def test_a_new_detector_applies_to_what_the_old_one_let_in(new_node, models):
     announce_models(new.cache)
     reread_entries(new.cache)
     assert new.lookup().reason == "high_stakes"
+
+
+def test_a_secret_that_only_the_new_detector_finds_is_deleted_with_an_audit_record(new_node, models):
+    old, new = new_node(), new_node(Models(models.matcher, StricterDetector()))
+    entry_id = old.store("What does a swordfish eat?").entry_id
+    announce_models(new.cache)
+    reread_entries(new.cache)
+    assert new.tables_holding("swordfish") == []
+    assert [record.entry_id for record in new.audit(outcome="invalidated")] == [entry_id]

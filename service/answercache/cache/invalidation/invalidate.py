@@ -177,7 +177,7 @@ def _remove_batch(cache: Cache, event: EventRow, namespace: str, ids: list[str])
         events.count(writer.connection, event, sum(entry.expires_at > writer.now for entry in removed))
 
 
-def remove_invalidated(writer: NamespaceWriter, sender: Caller, ids: list[str], event_id: str) -> list[Removed]:
+def remove_invalidated(writer: NamespaceWriter, sender: Caller, ids: list[str], event_id: str | None) -> list[Removed]:
     removed = writer.remove(ids, "invalidated", event_id)
     writer.records += [
         new_record(

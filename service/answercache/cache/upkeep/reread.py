@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
+from answercache.cache.invalidation.invalidate import remove_invalidated
 from answercache.cache.policy.permits import decode_risks, encode_risks
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import namespace_writer
+from answercache.contract.access import Caller
 from answercache.storage import entries, facts, namespaces
 from answercache.storage.facts import Fact
 
 _BATCH = 50
+_DETECTOR = Caller(id="risk-detector")
 
 
 def reread_entries(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> int:
@@ -40,7 +43,7 @@ def _reread(cache: Cache, namespace: str, outdated: list[tuple[str, str, str]]) 
     with namespace_writer(cache, namespace) as writer:
         for (entry_id, _, risk), analysis in zip(outdated, analyses, strict=True):
             if analysis.risk.secret:
-                writer.remove([entry_id], "invalidated")
+                remove_invalidated(writer, _DETECTOR, [entry_id], event_id=None)
                 continue
             entries.reread(
                 writer.connection,
