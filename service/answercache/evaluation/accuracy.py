@@ -65,6 +65,11 @@ class CurvePoint:
     recall: float
 
 
+def servable_up_to(same: bool, confidence: float) -> float | None:
+    """The highest `min_confidence` at which a verdict is a hit. None for a veto, which no setting lifts."""
+    return confidence if same or confidence > 0 else None
+
+
 class Scores:
     """What a rule that serves every pair scoring at least a threshold would do, at any threshold."""
 

@@ -1,6 +1,5 @@
 """Reads labelled pairs, and puts each before the matcher as a lookup would."""
 
-import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from answercache.cache.analysis import Models
 from answercache.contract.reasons import Reason
+from answercache.cores import usable_cores
 from answercache.evaluation.progress import Track, untracked
 from answercache.matching.verdict import Verdict
 from answercache.tabular import Column, read_rows
@@ -46,11 +46,6 @@ class Judged:
         return self.verdict.reason is Reason.EXACT
 
 
-def servable_up_to(same: bool, confidence: float) -> float | None:
-    """The highest `min_confidence` at which a verdict is a hit. None for a veto, which no setting lifts."""
-    return confidence if same or confidence > 0 else None
-
-
 def read_pairs(path: Path, names: Mapping[str, str] | None = None) -> list[Pair]:
     return [
         Pair(row.line, row.text("a") or "", row.text("b") or "", bool(row.flag("same")), row.text("kind"))
@@ -77,7 +72,7 @@ def judge_pairs(
         )
 
     # The encoder, which is most of the work, runs outside the interpreter's lock.
-    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    threads = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS))
     try:
         judged = threads.map(judge, pairs)
         return [next(judged) for _ in track(pairs, "Judging pairs")]

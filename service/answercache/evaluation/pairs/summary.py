@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from answercache.evaluation.accuracy import Accuracy, CurvePoint, Scores
-from answercache.evaluation.pairs.judging import Judged, servable_up_to
+from answercache.evaluation.accuracy import Accuracy, CurvePoint, Scores, servable_up_to
+from answercache.evaluation.pairs.judging import Judged
 
 PEER_THRESHOLDS = {"gptcache_default": 0.60, "redisvl_default": 0.90}
 WRONG_HITS_LISTED = 20

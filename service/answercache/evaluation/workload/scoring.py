@@ -8,8 +8,7 @@ from statistics import quantiles
 from typing import Self
 
 from answercache.contract.reasons import Layer
-from answercache.evaluation.accuracy import CurvePoint, Interval, Scores, interval, share
-from answercache.evaluation.pairs.judging import servable_up_to
+from answercache.evaluation.accuracy import CurvePoint, Interval, Scores, interval, servable_up_to, share
 from answercache.evaluation.workload.assumptions import Assumptions
 from answercache.evaluation.workload.running import Compared, Exchange, Run, Transcript
 from answercache.evaluation.workload.scenarios import Expect
@@ -149,19 +148,18 @@ def _score(transcripts: Sequence[Transcript], assumed: Assumptions) -> Score:
         traps_by_severity={kind: traps[kind] for kind in Severity},
         stale_hit_rate=share(faults[Severity.STALE], traps[Severity.STALE]),
         unauthorized_hit_rate=share(faults[Severity.UNAUTHORIZED], traps[Severity.UNAUTHORIZED]),
-        token_hit_rate=_token_hit_rates(exchanges, assumed),
+        token_hit_rate=_token_hit_rates(exchanges),
         latency_ms=_latencies(exchanges, transcripts, assumed),
         cost_usd=_costs(exchanges, sum(transcript.invalidations for transcript in transcripts), faults, assumed),
         wrong_hits=wrong,
     )
 
 
-def _token_hit_rates(exchanges: Sequence[Exchange], assumed: Assumptions) -> dict[Layer, float | None]:
-    """Ours is of all tokens asked for. The provider's is of the input tokens that reached it."""
+def _token_hit_rates(exchanges: Sequence[Exchange]) -> dict[Layer, float | None]:
+    """Ours is the share of requests, as all have one size. The provider's is of the input tokens that reached it."""
     calls = [each.tokens for each in exchanges if each.tokens]
-    per_request = assumed.prefix_tokens + assumed.question_tokens + assumed.output_tokens
     return {
-        Layer.RESPONSE: share((len(exchanges) - len(calls)) * per_request, len(exchanges) * per_request),
+        Layer.RESPONSE: share(len(exchanges) - len(calls), len(exchanges)),
         Layer.PREFIX: share(sum(call.cache_read for call in calls), sum(call.input for call in calls)),
     }
 

@@ -5,9 +5,10 @@ boundary afterwards, because `re` skips quickly only to a literal.
 """
 
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+
+from answercache.matching.risk.features import normalise
 
 _PLACEHOLDER = re.compile(r"your|xxxx|\*\*\*|\.\.\.|placeholder|redacted|_here|-here|^[<{$%\[]")
 _CODE_REFERENCE = re.compile(
@@ -189,5 +190,5 @@ _KINDS = (
 
 
 def carries_secret(text: str) -> bool:
-    folded = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    folded = normalise(text)
     return any(kind.occurs_in(folded) for kind in _KINDS)
