@@ -14,13 +14,14 @@ from answercache.cli import (
     database,
     demo,
     evaluate,
+    export,
+    importing,
     invalidate,
     keys,
     namespaces,
     providers,
     serve,
     stats,
-    transfer,
 )
 from answercache.cli.common import ConfigFile, complain
 
@@ -51,8 +52,8 @@ def options(
 app.command()(serve.serve)
 app.command()(demo.demo)
 app.command()(compare.compare)
-app.command("import")(transfer.import_file)
-app.command()(transfer.export)
+app.command("import")(importing.import_file)
+app.command()(export.export)
 app.command()(invalidate.invalidate)
 app.command()(audit.audit)
 app.command()(stats.stats)

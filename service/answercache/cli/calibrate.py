@@ -8,12 +8,14 @@ import typer
 
 from answercache.cli.common import (
     AsJson,
+    assignments,
     complain,
     configured_cache,
     configured_models,
     one_namespace,
 )
-from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
+from answercache.cli.progress import track
+from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, deliver, share_option
 
 
 def calibrate(

@@ -58,6 +58,13 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def assignments(option: str, given: Sequence[str] | None) -> dict[str, str]:
+    parts = [each.partition("=") for each in given or ()]
+    if not all(name.strip() and value.strip() for name, _, value in parts):
+        raise typer.BadParameter("write it as NAME=VALUE", param_hint=option)
+    return {name.strip(): value.strip() for name, _, value in parts}
+
+
 def print_json(value: Any) -> None:
     from pydantic_core import to_json
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import AsJson, complain, configured_models, given
-from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, assignments, deliver, share_option, track
+from answercache.cli.common import AsJson, assignments, complain, configured_models, given
+from answercache.cli.progress import track
+from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, deliver, share_option
 
 app = typer.Typer(
     help="Measure whether the cache is safe for your traffic, and whether it pays. Exits with 1 if a limit is not met.",

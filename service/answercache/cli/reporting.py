@@ -1,8 +1,8 @@
 """Options and output that the evaluation commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -11,8 +11,6 @@ from answercache.cli.common import complain, print_json, print_table, printable
 if TYPE_CHECKING:
     from answercache.evaluation.limits import Check
     from answercache.evaluation.report.parts import Report
-
-ItemT = TypeVar("ItemT")
 
 
 def _writable(path: Path | None) -> Path | None:
@@ -41,22 +39,6 @@ HtmlFile = Annotated[
     Path | None,
     typer.Option("--html", dir_okay=False, callback=_writable, help="Also write the report as one HTML page."),
 ]
-
-
-def assignments(option: str, given: Sequence[str] | None) -> dict[str, str]:
-    parts = [each.partition("=") for each in given or ()]
-    if not all(name.strip() and value.strip() for name, _, value in parts):
-        raise typer.BadParameter("write it as NAME=VALUE", param_hint=option)
-    return {name.strip(): value.strip() for name, _, value in parts}
-
-
-def track(items: Sequence[ItemT], description: str) -> Iterable[ItemT]:
-    """A progress bar on standard error, when that is a terminal."""
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    return progress.track(items, description, console=console, transient=True, disable=not console.is_terminal)
 
 
 def deliver(

@@ -1,29 +1,28 @@
-"""`answercache import` and `answercache export`."""
+"""`answercache import`."""
 
 import json
-import os
 import shutil
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from answercache.cli.common import (
     AsJson,
     OptionalText,
+    assignments,
     complain,
     configured_cache,
     given,
     print_json,
     printable,
 )
-from answercache.cli.reporting import assignments
+from answercache.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from answercache.cache.transfer.importing import ImportReport
@@ -94,7 +93,7 @@ def import_file(
     options = FaqOptions(defaults, assignments("--column", column), tuple(ignore_column or ()))
     with _rereadable(file) as path, configured_cache() as cache:
         importing = Import(cache, path, options)
-        with _progress("Importing", importing.total) as advance:
+        with progress_bar("Importing", importing.total) as advance:
             report = importing.run(advance)
     for fault in report.faults[:_FAULTS_SHOWN]:
         complain(fault)
@@ -103,35 +102,6 @@ def import_file(
     else:
         _print_report(report)
     raise typer.Exit(1 if report.bad_rows else 0)
-
-
-def export(
-    namespace: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: every one.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="A file that only you can read.")
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the closing counts as JSON.")] = False,
-) -> None:
-    """Print the cache as JSON Lines that `import` reads back, given the same secret.
-
-    Questions and answers are in plain text. Scopes are hashes.
-    """
-    from answercache.cache.transfer.export import chosen_namespaces, export_records
-    from answercache.cache.transfer.records import write_line
-
-    written: Counter[str] = Counter()
-    with configured_cache() as cache:
-        chosen = chosen_namespaces(cache, namespace)
-        # Lines on the terminal, or an import's bar at the other end of a pipe, would tear the bar.
-        total = sum(row.entries for row in chosen)
-        with _destination(output) as file, _progress("Exporting", total, shown=output is not None) as advance:
-            for record in export_records(cache, chosen):
-                file.write(write_line(cache.hasher, record))
-                written[record.kind] += 1
-                advance(record.kind == "entry")
-    counts = {"entries": written["entry"], "lines": written.total()}
-    summary = json.dumps(counts) if as_json else f"Entries exported: {counts['entries']:,}"
-    print(summary, file=sys.stdout if output else sys.stderr)
 
 
 def _json_option(option: str, text: str | None) -> Any:
@@ -153,42 +123,6 @@ def _rereadable(file: Path) -> Iterator[Path]:
         with sys.stdin.buffer if piped else file.open("rb") as pipe, copy.open("wb") as spool:
             shutil.copyfileobj(pipe, spool)
         yield copy
-
-
-@contextmanager
-def _destination(output: Path | None) -> Iterator[IO[bytes]]:
-    """A file appears whole or not at all, so a failed export never replaces a good one."""
-    from answercache.contract.errors import Invalid
-
-    try:
-        if output is None:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        elif output.exists() and not output.is_file():
-            raise Invalid(f"{output} is not an ordinary file: leave out --output to write to a pipe")
-        else:
-            with tempfile.TemporaryDirectory(prefix=".answercache-", dir=output.parent) as folder:
-                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                    yield file
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(file.name, output)
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise Invalid(f"cannot write {output or 'the export'}: {error.strerror}") from None
-
-
-@contextmanager
-def _progress(doing: str, total: int, *, shown: bool = True) -> Iterator[Callable[[int], None]]:
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, transient=True, disable=not (shown and console.is_terminal)) as bar:
-        task = bar.add_task(doing, total=total)
-        yield lambda rows: bar.advance(task, rows)
 
 
 def _print_report(report: "ImportReport") -> None:

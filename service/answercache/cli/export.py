@@ -1,0 +1,71 @@
+"""`answercache export`."""
+
+import json
+import os
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Annotated
+
+import typer
+
+from answercache.cli.common import (
+    configured_cache,
+)
+from answercache.cli.progress import progress_bar
+
+
+def export(
+    namespace: Annotated[list[str] | None, typer.Option(help="Repeat for several. Default: every one.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", dir_okay=False, help="A file that only you can read.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the closing counts as JSON.")] = False,
+) -> None:
+    """Print the cache as JSON Lines that `import` reads back, given the same secret.
+
+    Questions and answers are in plain text. Scopes are hashes.
+    """
+    from answercache.cache.transfer.export import chosen_namespaces, export_records
+    from answercache.cache.transfer.records import write_line
+
+    written: Counter[str] = Counter()
+    with configured_cache() as cache:
+        chosen = chosen_namespaces(cache, namespace)
+        # Lines on the terminal, or an import's bar at the other end of a pipe, would tear the bar.
+        total = sum(row.entries for row in chosen)
+        with _destination(output) as file, progress_bar("Exporting", total, shown=output is not None) as advance:
+            for record in export_records(cache, chosen):
+                file.write(write_line(cache.hasher, record))
+                written[record.kind] += 1
+                advance(record.kind == "entry")
+    counts = {"entries": written["entry"], "lines": written.total()}
+    summary = json.dumps(counts) if as_json else f"Entries exported: {counts['entries']:,}"
+    print(summary, file=sys.stdout if output else sys.stderr)
+
+
+@contextmanager
+def _destination(output: Path | None) -> Iterator[IO[bytes]]:
+    """A file appears whole or not at all, so a failed export never replaces a good one."""
+    from answercache.contract.errors import Invalid
+
+    try:
+        if output is None:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif output.exists() and not output.is_file():
+            raise Invalid(f"{output} is not an ordinary file: leave out --output to write to a pipe")
+        else:
+            with tempfile.TemporaryDirectory(prefix=".answercache-", dir=output.parent) as folder:
+                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+                    yield file
+                    file.flush()
+                    os.fsync(file.fileno())
+                os.replace(file.name, output)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Invalid(f"cannot write {output or 'the export'}: {error.strerror}") from None
