@@ -103,6 +103,12 @@ def test_a_generated_secret_is_rotated_in_its_file(tmp_path, models):
     assert (tmp_path / "secret").read_text() != before
 
 
+@on_sqlite
+def test_rotating_to_a_generated_secret_makes_its_folder(database_url, node, tmp_path):
+    as_json(environment(tmp_path / "new", database_url, secret=None), "rotate-secret")
+    assert (tmp_path / "new" / "secret").stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [

@@ -1,6 +1,5 @@
 """Opening a cache: its database, its secret, and what must happen once however many workers start together."""
 
-import os
 import secrets
 import time
 from pathlib import Path
@@ -17,6 +16,7 @@ from answercache.settings import Settings
 from answercache.storage import facts, migrate
 from answercache.storage.database import Database, parse_url
 from answercache.storage.facts import Fact
+from answercache.storage.files import private_file
 
 if TYPE_CHECKING:
     from answercache.cache.analysis import Models
@@ -75,17 +75,14 @@ def announce_models(cache: Cache) -> None:
 
 
 def secret_file(settings: Settings) -> Path:
-    return settings.data_dir.expanduser() / "secret"
+    folder = settings.data_dir.expanduser()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder / "secret"
 
 
 def write_secret(path: Path, secret: str) -> None:
-    """Whole and synced, or not at all: without it the database is useless."""
-    unfinished = path.with_suffix(".new")
-    with open(unfinished, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(secret)
-        file.flush()
-        os.fsync(file.fileno())
-    unfinished.replace(path)
+    with private_file(path) as file:
+        file.write(secret.encode())
 
 
 def new_secret() -> str:
@@ -101,7 +98,6 @@ def _secret(settings: Settings, database: Database) -> str:
             "Make one with: openssl rand -base64 32"
         )
     path = secret_file(settings)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock"), mode=0o600):
         if not path.exists():
             write_secret(path, new_secret())

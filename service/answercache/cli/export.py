@@ -1,9 +1,7 @@
 """`answercache export`."""
 
 import json
-import os
 import sys
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -49,8 +47,8 @@ def export(
 
 @contextmanager
 def _destination(output: Path | None) -> Iterator[IO[bytes]]:
-    """A file appears whole or not at all, so a failed export never replaces a good one."""
     from answercache.contract.errors import Invalid
+    from answercache.storage.files import private_file
 
     try:
         if output is None:
@@ -59,12 +57,8 @@ def _destination(output: Path | None) -> Iterator[IO[bytes]]:
         elif output.exists() and not output.is_file():
             raise Invalid(f"{output} is not an ordinary file: leave out --output to write to a pipe")
         else:
-            with tempfile.TemporaryDirectory(prefix=".answercache-", dir=output.parent) as folder:
-                with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-                    yield file
-                    file.flush()
-                    os.fsync(file.fileno())
-                os.replace(file.name, output)
+            with private_file(output) as file:
+                yield file
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -1,6 +1,5 @@
 """Brings the schema up to date, once, however many workers start together."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
@@ -27,7 +26,7 @@ def setup_transaction(database: Database) -> Iterator[Connection]:
     # Two processes that both switch a new SQLite file to WAL do not wait for each other: one fails.
     with FileLock(f"{database.file}.lock", mode=0o600) if database.file else nullcontext():
         if database.file and not database.file.exists():
-            os.close(os.open(database.file, os.O_CREAT, 0o600))
+            database.file.touch(mode=0o600)
         with database.transaction() as connection:
             if not database.file:
                 connection.execute(text("SET LOCAL lock_timeout = 0"))
