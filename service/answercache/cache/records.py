@@ -12,7 +12,7 @@ from answercache.cache.audit_log import DECISION
 from answercache.cache.ids import first_id_at
 from answercache.cache.policy.permits import decode_risks
 from answercache.cache.runtime import Cache
-from answercache.contract.access import Caller, Role
+from answercache.contract.access import OPERATOR, Caller, Role
 from answercache.contract.errors import NotFound
 from answercache.contract.key import EVERY_NAMESPACE
 from answercache.contract.records import AuditQuery, AuditRecord, Entry, EntryQuery, Event, EventQuery, Page, PageQuery
@@ -121,14 +121,9 @@ def entries_by_id(cache: Cache, reach: Reach, ids: list[str], text_length: int |
 
 def list_events(cache: Cache, caller: Caller, query: EventQuery) -> Page[Event]:
     caller.require(Role.AUDIT)
-    asking = replace(caller, namespaces=None) if query.namespace == EVERY_NAMESPACE else caller
-    asked = reach_of(cache, asking, query.namespace, query.tenant)
-    reach = EventReach(
-        asked.namespaces if query.namespace else None,
-        asked.tenants if query.tenant else None,
-        confinement=reach_of(cache, caller),
-        reader=caller.id,
-    )
+    named = None if query.namespace == EVERY_NAMESPACE else query.namespace
+    asked = reach_of(cache, OPERATOR, query.namespace, query.tenant)
+    reach = EventReach(**vars(asked), confinement=reach_of(cache, caller, named, query.tenant), reader=caller.id)
     with cache.database.reading() as connection:
         rows = listings.event_page(connection, reach, window_of(query), query.event_id)
     return page_of(rows, query, lambda row: Event.model_validate({**row, "match": json.loads(row["criteria"])}))
