@@ -4,8 +4,7 @@ python -m eval.benchmarks.accuracy DATA_FOLDER [--write]
 """
 
 from answercache.evaluation.report.parts import percent, span
-from eval.benchmarks.evaluating import ROOT, arguments, evaluate, publish
-from eval.benchmarks.harness import markdown_table, read_lines
+from eval.benchmarks.harness import ROOT, evaluate, markdown_table, parser_for, publish, read_lines
 
 HEADERS = ["Set", "Pairs", "Recall", "Wrong hits (95% interval)", "Cosine 0.90", "Best cosine's recall"]
 
@@ -26,7 +25,7 @@ def row(name, result):
 
 
 def main():
-    options = arguments(__doc__)
+    options = parser_for(__doc__, page="evaluation.md").parse_args()
     public = [file for file in sorted((options.data / "dev").glob("*.jsonl")) if "same" in read_lines(file)[0]]
     files = {"Contrast, unseen": ROOT / "eval/contrast/unseen.jsonl"} | {f"`{file.stem}`": file for file in public}
     results = {name: evaluate("pairs", file) for name, file in files.items()}

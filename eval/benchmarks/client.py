@@ -3,7 +3,6 @@
 Every caller takes its turn in each round, so a busy moment falls on all of them alike.
 """
 
-import argparse
 import asyncio
 import http.client
 import inspect
@@ -15,7 +14,7 @@ from contextlib import AsyncExitStack, closing
 import httpx2
 
 from answercache.client import AsyncClient, Client
-from eval.benchmarks.harness import deployment, machine, markdown_table, replace_section
+from eval.benchmarks.harness import deployment, machine, markdown_table, parser_for, publish
 from tests.support.driver import ANSWER, QUESTION, key
 from tests.support.server import ADMIN_KEY, Server
 
@@ -75,9 +74,8 @@ async def measure(server, rounds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, data=False, page="client.md")
     parser.add_argument("--rounds", type=int, default=2_000)
-    parser.add_argument("--write", action="store_true", help="Put the table in docs/client.md.")
     options = parser.parse_args()
     with deployment("sqlite") as (env, _), Server(env) as server:
         server.http.post("/v1/store", json={"key": key(), "query": QUESTION, "answer": ANSWER}).raise_for_status()
@@ -89,9 +87,7 @@ def main():
     ]
     table = markdown_table(["Caller", "Exact hit (ms)", "Added (ms)", "Added CPU (ms)"], rows)
     report = f"{table}\n\nMedians of {options.rounds:,} calls each, with the service on the same {machine()}."
-    print(report)
-    if options.write:
-        replace_section("docs/client.md", "overhead", report)
+    publish(options, "overhead", report)
 
 
 if __name__ == "__main__":

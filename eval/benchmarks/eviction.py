@@ -11,8 +11,7 @@ from statistics import fmean
 from answercache.cache.eviction.ranking import POLICIES
 from answercache.evaluation.report.parts import percent
 from eval.benchmarks import traces
-from eval.benchmarks.evaluating import arguments, evaluate, publish
-from eval.benchmarks.harness import markdown_table
+from eval.benchmarks.harness import evaluate, markdown_table, parser_for, publish
 
 REQUESTS = 5_000
 # The policies' constants were chosen on other seeds.
@@ -39,7 +38,7 @@ def row(name, result):
 
 
 def main():
-    options = arguments(__doc__)
+    options = parser_for(__doc__, page="evaluation.md").parse_args()
     results = {name: replay(recipe, options.data) for name, recipe in traces.RECIPES.items()}
     means = [f"{fmean(over_lru(result, cache) for result in results.values()):.2f}x" for cache in CACHES]
     table = markdown_table(

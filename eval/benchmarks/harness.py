@@ -1,10 +1,13 @@
 """What the benchmarks share: a lean HTTP client, deployments to call with it, and tables of timings."""
 
+import argparse
 import json
 import os
 import platform
 import socket
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from contextlib import ExitStack, contextmanager
@@ -13,6 +16,7 @@ from pathlib import Path
 from tests.support.postgres import Postgres
 from tests.support.server import ADMIN_KEY, environment
 
+ROOT = Path(__file__).parents[2]
 BACKENDS = ("sqlite", "postgres")
 
 
@@ -60,6 +64,30 @@ def deployment(backend, **settings):
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="answercache-benchmark-"))
         postgres = stack.enter_context(Postgres()) if backend == "postgres" else None
         yield environment(folder, postgres and postgres.new_database(), **settings), postgres
+
+
+def evaluate(command, file):
+    """Runs `answercache eval` as a user would."""
+    print(f"eval {command} {file.name}", file=sys.stderr)
+    return json.loads(subprocess.check_output([sys.executable, "-m", "answercache", "eval", command, file, "--json"]))
+
+
+def parser_for(description, *, data=True, page=None):
+    """`page` is the one under docs/ that `publish` may rewrite."""
+    parser = argparse.ArgumentParser(description=description)
+    if data:
+        parser.add_argument("data", type=Path, help="the folder of public data")
+    if page:
+        parser.add_argument(
+            "--write", action="store_const", const=ROOT / "docs" / page, help=f"put the result in docs/{page}"
+        )
+    return parser
+
+
+def publish(options, section, text):
+    print(text)
+    if options.write:
+        replace_section(options.write, section, text)
 
 
 def read_lines(path):

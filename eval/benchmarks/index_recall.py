@@ -3,9 +3,7 @@
 python -m eval.benchmarks.index_recall DATA_FOLDER
 """
 
-import argparse
 import random
-from pathlib import Path
 
 import numpy as np
 
@@ -13,14 +11,13 @@ from answercache.cache.analysis import Models
 from answercache.cache.search import MAX_VERIFIED, NOMINEES
 from answercache.index.vectors import VectorIndex, quantise
 from answercache.settings import load_settings
-from eval.benchmarks.harness import read_lines
+from eval.benchmarks.harness import parser_for, read_lines
 
 PARAPHRASED = ["dev/qqp.jsonl", "dev/spider_pairs.jsonl", "dev/spider_syn.jsonl", "dev/pawsx_en.jsonl"]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser = parser_for(__doc__)
     parser.add_argument("--entries", type=int, default=100_000)
     options = parser.parse_args()
 

@@ -3,16 +3,14 @@
 python -m eval.benchmarks.load DATA_FOLDER [--minutes 10]
 """
 
-import argparse
 import asyncio
 import itertools
 import json
 import random
 import time
 from collections import defaultdict
-from pathlib import Path
 
-from eval.benchmarks.harness import Wire, deployment, read_lines, resident_mib, spread
+from eval.benchmarks.harness import Wire, deployment, parser_for, read_lines, resident_mib, spread
 from tests.support.driver import key
 from tests.support.server import ADMIN_KEY, Server
 
@@ -77,8 +75,7 @@ def soak(server, texts, minutes):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser = parser_for(__doc__)
     parser.add_argument("--minutes", type=int, default=10)
     options = parser.parse_args()
 

@@ -3,11 +3,9 @@
 python -m eval.benchmarks.reliability DATA_FOLDER
 """
 
-import argparse
 from collections import Counter
-from pathlib import Path
 
-from eval.benchmarks.harness import BACKENDS, Wire, deployment, read_lines
+from eval.benchmarks.harness import BACKENDS, Wire, deployment, parser_for, read_lines
 from tests.support.chaos import Chaos
 from tests.support.driver import key
 from tests.support.server import Server
@@ -41,8 +39,7 @@ def repeats_through_a_kill(backend, questions):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser = parser_for(__doc__)
     parser.add_argument("--only", choices=["repeats", "chaos"])
     parser.add_argument("--lookups", type=int, default=100_000)
     options = parser.parse_args()

@@ -5,16 +5,14 @@ python -m eval.benchmarks.scale DATA_FOLDER
 The questions that are timed are real. The entries around them are synthetic, with random vectors.
 """
 
-import argparse
 import itertools
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from eval.benchmarks import questions
 from eval.benchmarks.filler import ENTRIES_PER_DOCUMENT, add_filler
-from eval.benchmarks.harness import BACKENDS, Wire, deployment, markdown_table, resident_mib, spread
+from eval.benchmarks.harness import BACKENDS, Wire, deployment, markdown_table, parser_for, resident_mib, spread
 from tests.support.driver import key
 from tests.support.server import Server
 
@@ -115,8 +113,7 @@ def many_tenants(chosen):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser = parser_for(__doc__)
     parser.add_argument("--only", choices=[*BACKENDS, "million"])
     options = parser.parse_args()
 

@@ -1,6 +1,5 @@
 """CPU time and peak memory of `import` and `export` on SQLite: python -m eval.benchmarks.transfer"""
 
-import argparse
 import csv
 import os
 import subprocess
@@ -8,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from eval.benchmarks.harness import machine, markdown_table, replace_section
+from eval.benchmarks.harness import machine, markdown_table, parser_for, publish
 from tests.support.driver import key
 from tests.support.server import environment
 
@@ -41,9 +40,8 @@ def measure(rows, folder):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, data=False, page="import-export.md")
     parser.add_argument("--rows", type=int, nargs="+", default=[500, 5_000])
-    parser.add_argument("--write", action="store_true", help="Put the table in docs/import-export.md.")
     options = parser.parse_args()
     results = []
     for rows in options.rows:
@@ -51,9 +49,7 @@ def main():
             results.append(measure(rows, Path(folder)))
     table = markdown_table(["Rows", "Import an FAQ", "Export", "Import the export"], results)
     report = f"{table}\n\nCPU time and peak memory, start-up included, on SQLite with {machine()}."
-    print(report)
-    if options.write:
-        replace_section("docs/import-export.md", "speed", report)
+    publish(options, "speed", report)
 
 
 if __name__ == "__main__":

@@ -6,14 +6,7 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import (
-    AsJson,
-    assignments,
-    complain,
-    configured_cache,
-    configured_models,
-    one_namespace,
-)
+from answercache.cli.common import AsJson, assignments, complain, configured_cache, configured_models, one_namespace
 from answercache.cli.progress import track
 from answercache.cli.reporting import ColumnNames, HtmlFile, InputFile, deliver, share_option
 

@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import (
-    AsJson,
-    configured_models,
-    print_json,
-    print_table,
-    printable,
-)
+from answercache.cli.common import AsJson, configured_models, print_json, print_table, printable
 
 _SHOWN = 200
 

@@ -10,9 +10,7 @@ from typing import IO, Annotated
 
 import typer
 
-from answercache.cli.common import (
-    configured_cache,
-)
+from answercache.cli.common import configured_cache
 from answercache.cli.progress import progress_bar
 
 

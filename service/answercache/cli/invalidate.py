@@ -5,14 +5,7 @@ from typing import Annotated
 
 import typer
 
-from answercache.cli.common import (
-    AsJson,
-    OptionalText,
-    configured_cache,
-    given,
-    print_json,
-    printable,
-)
+from answercache.cli.common import AsJson, OptionalText, configured_cache, given, print_json, printable
 
 Several = Annotated[list[str] | None, typer.Option(help="Repeat for several: any one matches.")]
 

@@ -4,15 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from answercache.cli.common import (
-    AsJson,
-    OptionalText,
-    OptionalTime,
-    configured_cache,
-    given,
-    print_json,
-    print_table,
-)
+from answercache.cli.common import AsJson, OptionalText, OptionalTime, configured_cache, given, print_json, print_table
 from answercache.evaluation.report.parts import NOT_MEASURED, dollars, milliseconds, percent
 
 if TYPE_CHECKING:
