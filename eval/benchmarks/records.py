@@ -1,13 +1,15 @@
 """Times audit queries, statistics and the console's requests over HTTP, on a large synthetic audit log.
 
-python -m eval.benchmarks.records [--records 5000000] [--backend sqlite] [--write]
+python -m eval.benchmarks.records [--records 5000000] [--backend sqlite] [--keep FOLDER [--fill-only]] [--write]
 """
 
 import argparse
 import json
 import statistics
 import sys
+import tempfile
 import time
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -15,12 +17,13 @@ import psycopg
 
 from answercache.cache.setup import open_cache
 from answercache.cache.stats.periods import DAY, HOUR, floor
-from answercache.cache.stats.rollup import roll_up
+from answercache.cache.stats.rollup import roll_up, tidy_stats
 from answercache.contract.values import moment
 from answercache.settings import Settings
 from eval.benchmarks import synthetic_audit
-from eval.benchmarks.harness import BACKENDS, Wire, deployment, machine, markdown_table, replace_section
-from tests.support.server import SECRET, Server
+from eval.benchmarks.harness import BACKENDS, Wire, machine, markdown_table, replace_section
+from tests.support.postgres import Postgres
+from tests.support.server import SECRET, Server, environment
 
 PAGE = Path(__file__).parents[2] / "docs" / "monitoring.md"
 RUNS = 5
@@ -90,25 +93,35 @@ def questions(now):
     }
 
 
+@contextmanager
+def deployment_in(folder, backend):
+    """Variables for a server whose database is in that folder, and stays there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with Postgres(keep_in=folder) if backend == "postgres" else nullcontext() as postgres:
+        yield environment(folder / "service", postgres and postgres.url("postgres"), sweep_seconds=0)
+
+
 def prepare(env, count):
+    """Brings the log and its tallies up to the present. Returns how many records it has ever had."""
     settings = {"data_dir": env["ANSWERCACHE_DATA_DIR"], "database_url": env.get("ANSWERCACHE_DATABASE_URL")}
     with open_cache(Settings.isolated(secret=SECRET, **settings)) as cache:
         started = time.time()
-        synthetic_audit.fill(cache, count, started)
+        total = synthetic_audit.fill(cache, count, started)
         note(f"filled in {time.time() - started:.0f} s")
         processor = time.process_time()
         roll_up(cache)
+        tidy_stats(cache)
         note(f"rolled up in {time.process_time() - processor:.0f} s of this process's CPU time")
         synthetic_audit.settle(cache)
-    return started
+    return total
 
 
-def measure(server, filled_at):
+def measure(server):
     """For each kind of request, the median milliseconds of its slowest question: elapsed, and of CPU time."""
     admin = Wire(server.port)
     keys = {name: admin.post("/v1/keys", {"roles": ["audit"], **to})[0]["key"] for name, to in CONFINEMENTS.items()}
     slowest = {}
-    for kind, asked in questions(filled_at).items():
+    for kind, asked in questions(time.time()).items():
         medians = []
         for key, path, query in asked:
             wire, target = Wire(server.port, keys[key]) if key else Wire(server.port), f"{path}?{urlencode(query)}"
@@ -162,16 +175,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--records", type=int, default=5_000_000)
     parser.add_argument("--backend", choices=BACKENDS, action="append")
+    parser.add_argument("--keep", type=Path, help="leave the databases in this folder, or use those that are there")
+    parser.add_argument("--fill-only", action="store_true", help="time nothing")
     parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     options = parser.parse_args()
+    if options.fill_only and not options.keep:
+        parser.error("--fill-only needs --keep")
 
     results = {}
     for backend in options.backend or BACKENDS:
-        with deployment(backend, sweep_seconds=0) as (env, _):
-            filled_at = prepare(env, options.records)
-            with Server(env) as server:
-                check_total(Wire(server.port), options.records)
-                results[backend] = measure(server, filled_at)
+        kept = options.keep and options.keep.resolve() / f"{backend}-{options.records}"
+        with (
+            nullcontext(kept) if kept else tempfile.TemporaryDirectory(prefix="answercache-benchmark-") as folder,
+            deployment_in(Path(folder), backend) as env,
+        ):
+            total = prepare(env, options.records)
+            if not options.fill_only:
+                with Server(env) as server:
+                    check_total(Wire(server.port), total)
+                    results[backend] = measure(server)
+    if options.fill_only:
+        return
     rows = [
         [kind, *(f"{ms:.0f}" for times in results.values() for ms in times[kind])] for kind in questions(time.time())
     ]

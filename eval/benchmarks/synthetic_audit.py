@@ -4,14 +4,17 @@ One tenant makes a fifth of the traffic and the others tail off. A tenant keeps 
 three models. A fifth of the records are of the prefix layer, and half of the hits have tokens but no stated cost.
 """
 
-from sqlalchemy import text
+from sqlalchemy import select, text
 
+from answercache.cache.stats.periods import SPANS, floor
+from answercache.storage.stats import rewind_mark
 from answercache.storage.tables import audit
 
 TENANTS = 10_000
 NAMESPACES = 5
 DAYS = 30
 ACTOR = "one-person"
+_KEY = "key_00664000000000000000000000000"
 _AT_ONCE = 100_000
 _PRIME = 2_147_483_647
 
@@ -34,24 +37,36 @@ _KINDS = [
 
 
 def fill(cache, count, now):
-    """`count` records, evenly over the 30 days up to `now`. Record n has the request id `r{n}`."""
-    sqlite = cache.database.file is not None
+    """Adds records up to `now`, at `count` to the 30 days, and returns how many there are. The nth is request `r{n}`.
+
+    An empty log is filled from 30 days back, and any other from its last record.
+    """
+    sqlite, step = cache.database.file is not None, DAYS * 86_400 * 10**6 // count
     with cache.database.reading() as connection:
         if sqlite:
             connection.exec_driver_sql("PRAGMA cache_size = -500000")
         else:
             connection.exec_driver_sql("SET maintenance_work_mem = '500MB'")
         _add_choices(connection, cache.hasher)
-        # Building an index at the end is far quicker than keeping it up.
+        ours = select(audit.c.request_id, audit.c.decided_at).where(audit.c.api_key_id == _KEY)
+        if last := connection.execute(ours.order_by(audit.c.id.desc()).limit(1)).first():
+            had = int(last.request_id[1:]) + 1
+            origin = round(last.decided_at * 1e6) - step * (had - 1)
+            for span in SPANS:
+                rewind_mark(connection, span, floor(last.decided_at, span))
+        else:
+            had, origin = 0, round(now * 1e6) - step * count
+            # Building an index at the end is far quicker than keeping it up.
+            for index in audit.indexes:
+                index.drop(connection, checkfirst=True)
+        total = (round(now * 1e6) - origin) // step
+        statement = text(_insert(sqlite, origin, step, cache.hasher.text("actor", ACTOR)))
+        for first in range(had, total, _AT_ONCE):
+            connection.execute(statement, {"first": first, "last": min(first + _AT_ONCE, total) - 1})
         for index in audit.indexes:
-            index.drop(connection)
-        step = DAYS * 86_400 * 10**6 // count
-        statement = text(_insert(sqlite, round(now * 1e6) - step * count, step, cache.hasher.text("actor", ACTOR)))
-        for first in range(0, count, _AT_ONCE):
-            connection.execute(statement, {"first": first, "last": min(first + _AT_ONCE, count) - 1})
-        for index in audit.indexes:
-            index.create(connection)
+            index.create(connection, checkfirst=True)
     settle(cache)
+    return total
 
 
 def settle(cache):
@@ -88,7 +103,7 @@ def _insert(sqlite, start_microseconds, step, actor):
         "layer": "layer",
         "outcome": "outcome",
         "reason": "reason",
-        "api_key_id": "'key_00664000000000000000000000000'",
+        "api_key_id": f"'{_KEY}'",
         "latency_ms": "0.4 + 300.0 / (10 + b % 997)",
         "request_id": "'r' || n",
         "tenant": "hash",

@@ -20,27 +20,32 @@ def find_binaries():
 
 
 class Postgres:
-    """`synced=False` skips the disk syncs, for tests that never crash it."""
+    """`synced=False` skips the disk syncs, for tests that never crash it. What is in `keep_in` outlasts it."""
 
-    def __init__(self, *, synced=True):
+    def __init__(self, *, synced=True, keep_in=None):
         self.port = free_port()
         self._binaries = find_binaries()
-        self._folder = Path(tempfile.mkdtemp(prefix="answercache-postgres-"))
+        self._kept = keep_in is not None
+        self._folder = Path(keep_in or tempfile.mkdtemp(prefix="answercache-postgres-"))
         self._options = f"-p {self.port} -k {self._folder} -h 127.0.0.1 -c fsync={'on' if synced else 'off'}"
         self._numbers = itertools.count()
         # Postgres refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(self._folder, self._user)
-        self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
+        if not (self._folder / "data").exists():
+            self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-sync")
 
     def __enter__(self):
         self.start()
         return self
 
     def __exit__(self, *_):
-        self.stop(check=False)
-        shutil.rmtree(self._folder)
+        if self._kept:
+            self._run("pg_ctl", "stop", "--wait", "--mode=fast")
+        else:
+            self.stop(check=False)
+            shutil.rmtree(self._folder)
 
     def start(self):
         self._run("pg_ctl", "start", "--wait", "--log", str(self._folder / "log"), "--options", self._options)
