@@ -3,6 +3,7 @@ import io
 
 import pytest
 
+from answercache.contract.stats import Stats
 from tests.support.driver import key
 from tests.support.records import usage_report, write
 
@@ -17,6 +18,16 @@ def test_wrong_hits_stand_beside_the_hit_rate(http, node):
 
     seen = http.get("/v1/stats").json()["layers"]["APPLICATION_RESPONSE_CACHE"]
     assert (seen["hit_rate"], seen["reported_wrong"], seen["reported_wrong_rate"]) == (1, 1, 0.25)
+
+
+def test_the_reply_is_just_what_the_contract_would_serialise(http, node, clock):
+    node.store(usage={"input_tokens": 900, "cost_usd": 0.5})
+    node.lookup()
+    write(node, [usage_report(node, clock(), namespace="hr", read=500, write=1_000, ttft_ms=300)])
+
+    reply = http.get("/v1/stats?group_by=hour,namespace,model")
+    assert len(reply.json()["groups"]) == 2
+    assert Stats.model_validate_json(reply.text, strict=True).model_dump_json() == reply.text
 
 
 @pytest.mark.parametrize("asked", ["group_by=day,model", "group_by=period&group_by=model_ref"])

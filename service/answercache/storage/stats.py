@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func, select, update
 
 from answercache.storage.audit_search import IN_PREFIX_LAYER, ids_between, unindexed
 from answercache.storage.listings import Reach
@@ -18,8 +18,9 @@ class Grain(IntEnum):
     """What a tally keeps apart. A question reads the coarsest that can answer it."""
 
     TOTAL = 0
-    NAMESPACE_AND_MODEL = 1
-    TENANT = 2
+    NAMESPACE = 1
+    NAMESPACE_AND_MODEL = 2
+    TENANT = 3
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def records(connection: Connection, selection: Selection, start_id: str, end_id:
     while start_id < end_id:
         ahead = select(audit.c.id).where(*ids_between(start_id, end_id)).order_by(audit.c.id)
         stop_id = connection.scalar(ahead.offset(_RECORDS_AT_ONCE).limit(1)) or end_id
-        yield from map(Record._make, connection.execute(query.where(*ids_between(start_id, stop_id))))
+        yield from map(Record._make, connection.execute(query.where(*ids_between(start_id, stop_id))).all())
         start_id = stop_id
 
 
@@ -103,21 +104,20 @@ def first_record_time(connection: Connection, start_id: str | None) -> float | N
 def tally_rows(connection: Connection, selection: Selection, grain: Grain, starts: range) -> Iterable[Sequence[Any]]:
     """Each has a start, a namespace, a tenant, a model and the encoded tally. The step of `starts` is the span."""
     columns = tallies.c.start, tallies.c.namespace, tallies.c.tenant, tallies.c.model_ref, tallies.c.tally
-    return connection.execute(_within(select(*columns), selection, grain, starts))
+    query = _within(select(*columns), selection, grain, starts.step)
+    return connection.execute(query, {"starts": list(starts)})
 
 
 def tallied_tenants(connection: Connection, selection: Selection, starts: range, limit: int) -> set[str]:
     """At least the first `limit` hashes. Asking period by period reads only the start of each."""
-    query = select(tallies.c.tenant).distinct().order_by(tallies.c.tenant).limit(limit)
-    found: set[str] = set()
-    for place in range(len(starts)):
-        found.update(connection.scalars(_within(query, selection, Grain.TENANT, starts[place : place + 1])))
-    return found
+    first = select(tallies.c.tenant).distinct().order_by(tallies.c.tenant).limit(limit)
+    query = _within(first, selection, Grain.TENANT, starts.step)
+    return {tenant for start in starts for tenant in connection.scalars(query, {"starts": [start]}).all()}
 
 
 def tallied_counts(connection: Connection, starts: range) -> dict[int, int]:
-    query = _within(select(tallies.c.start, tallies.c.records), Selection(Reach()), Grain.TOTAL, starts)
-    return {row.start: row.records for row in connection.execute(query)}
+    query = _within(select(tallies.c.start, tallies.c.records), Selection(Reach()), Grain.TOTAL, starts.step)
+    return {row.start: row.records for row in connection.execute(query, {"starts": list(starts)})}
 
 
 def write_tallies(connection: Connection, rows: Collection[TallyRow]) -> None:
@@ -141,12 +141,12 @@ def rewind_mark(connection: Connection, span: int, until: int) -> None:
     connection.execute(ahead.values(until=until))
 
 
-def _within(query: Select[Any], selection: Selection, grain: Grain, starts: range) -> Select[Any]:
+def _within(query: Select[Any], selection: Selection, grain: Grain, span: int) -> Select[Any]:
     # Each start is listed, so that the key leads straight to the wanted tenants within it.
     return query.where(
         tallies.c.grain == grain.value,
-        tallies.c.span == starts.step,
-        tallies.c.start.in_(list(starts)),
+        tallies.c.span == span,
+        tallies.c.start.in_(bindparam("starts", expanding=True)),
         *selection.reach.conditions(tallies),
         *selection.on_page(tallies.c.tenant),
     )

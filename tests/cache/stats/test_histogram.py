@@ -15,3 +15,11 @@ def test_percentiles_are_within_five_percent_however_the_samples_were_split(part
     found = histogram.percentiles(whole)
     assert found.pop("samples") == len(ordered)
     assert found == pytest.approx(exact, rel=0.05)
+
+
+@given(st.lists(st.floats(0, 1e9), min_size=1))
+def test_counting_samples_one_by_one_equals_merging_them(values):
+    counted = histogram.of(values[0])
+    for value in values[1:]:
+        histogram.count(counted, value)
+    assert counted == histogram.together([histogram.of(value) for value in values])

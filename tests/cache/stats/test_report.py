@@ -67,7 +67,7 @@ def test_tallies_give_the_same_answers_as_the_records(node, clock, traffic):
         {"until": moment(clock.now), **when, **which, "group_by": groups}
         for when in ({}, odd)
         for which in ({}, {"namespace": "hr"}, {"tenant": "t3"})
-        for groups in ("", "day,model", "hour", "tenant,namespace")
+        for groups in ("", "day,model", "hour", "namespace", "tenant,namespace")
     ] + [{"since": moment(clock.now - HOUR), "until": moment(clock.now), "group_by": "minute"}]
     from_records = [stats(node, **question) for question in questions]
     assert from_records[0].layers[RESPONSE].lookups == len(traffic) / 2

@@ -1,25 +1,50 @@
-"""Working out the reported figures from a tally."""
+"""Working out the reported figures from a tally.
+
+They are plain data in the shape of the contract's models. Building the models for a reply with hundreds of groups,
+only to serialise them, takes as long as the figures do.
+"""
 
 from collections import defaultdict
 from typing import Any, TypeVar
 
+from pydantic import BaseModel
+
 from answercache.cache.stats import histogram
 from answercache.cache.stats.histogram import Histogram
 from answercache.cache.stats.tally import LOOKUP_OUTCOMES, Sums, Tally, add_sums
-from answercache.contract.reasons import Outcome
-from answercache.contract.stats import Layers, PrefixStats, ResponseStats
+from answercache.contract.stats import PrefixUsage, ResponseStats
 
 T = TypeVar("T")
 
-_WRONG_VERDICTS = ("wrong_match", "wrong_answer")
+Figures = dict[str, Any]
+
+_NO_LOOKUPS: Sums = dict.fromkeys(LOOKUP_OUTCOMES, 0)
 
 
-def layers(tally: Tally) -> Layers:
+class _Shape:
+    """A model's fields in their order, and which of them are money."""
+
+    def __init__(self, model: type[BaseModel]) -> None:
+        self._money = [name for name in model.model_fields if name.endswith("_usd")]
+        self._zeros = dict.fromkeys(model.model_fields, 0)
+
+    def holding(self, sums: Sums) -> Figures:
+        figures: Figures = self._zeros | sums
+        for name in self._money:
+            # To a billionth of a dollar, past which a sum depends on the order that it was added in.
+            figures[name] = round(figures[name] * 1e9) / 1e9
+        return figures
+
+
+_RESPONSE, _USAGE = _Shape(ResponseStats), _Shape(PrefixUsage)
+
+
+def layers(tally: Tally) -> dict[str, Figures]:
     sums, durations = _by_kind(tally.sums), _by_kind(tally.durations)
-    return Layers(
-        APPLICATION_RESPONSE_CACHE=_response(sums["response"], durations["latency"], tally.sums.get("response", {})),
-        PROVIDER_PREFIX_CACHE=_prefix(sums["prefix"], sums["usage"], durations["ttft"]),
-    )
+    return {
+        "APPLICATION_RESPONSE_CACHE": _response(sums["response"], durations["latency"], tally.sums.get("response", {})),
+        "PROVIDER_PREFIX_CACHE": _prefix(sums["prefix"], sums["usage"], durations["ttft"]),
+    }
 
 
 def _by_kind(families: dict[str, T]) -> dict[str, dict[str, T]]:
@@ -32,54 +57,47 @@ def _by_kind(families: dict[str, T]) -> dict[str, dict[str, T]]:
     return kinds
 
 
-def _response(reasons: dict[str, Sums], latencies: dict[str, Histogram], sums: Sums) -> ResponseStats:
-    outcomes = dict.fromkeys(LOOKUP_OUTCOMES, 0) | _outcomes(reasons)
-    lookups, hits = sum(outcomes[outcome] for outcome in LOOKUP_OUTCOMES), outcomes[Outcome.HIT]
-    wrong = sum(reasons.get(Outcome.FEEDBACK, {}).get(verdict, 0) for verdict in _WRONG_VERDICTS)
-    return ResponseStats.model_validate(
-        {
-            **_rounded(sums),
-            "lookups": lookups,
-            "hit_rate": _share(hits, lookups),
-            "reported_wrong": wrong,
-            "reported_wrong_rate": _share(wrong, hits),
-            "outcomes": outcomes,
-            "reasons": reasons,
-            "latency_ms": {outcome: histogram.percentiles(each) for outcome, each in latencies.items()},
-        }
+def _response(reasons: dict[str, Sums], latencies: dict[str, Histogram], sums: Sums) -> Figures:
+    outcomes = _NO_LOOKUPS | _outcomes(reasons)
+    lookups, hits = outcomes["hit"] + outcomes["miss"] + outcomes["bypass"], outcomes["hit"]
+    verdicts = reasons.get("feedback", {})
+    wrong = verdicts.get("wrong_match", 0) + verdicts.get("wrong_answer", 0)
+    figures = _RESPONSE.holding(sums)
+    figures.update(
+        lookups=lookups,
+        hit_rate=_share(hits, lookups),
+        reported_wrong=wrong,
+        reported_wrong_rate=_share(wrong, hits),
+        outcomes=outcomes,
+        reasons=reasons,
+        latency_ms={outcome: histogram.percentiles(each) for outcome, each in latencies.items()},
     )
+    return figures
 
 
-def _prefix(reasons: dict[str, Sums], usages: dict[str, Sums], ttfts: dict[str, Histogram]) -> PrefixStats:
+def _prefix(reasons: dict[str, Sums], usages: dict[str, Sums], ttfts: dict[str, Histogram]) -> Figures:
     total: Sums = {}
     for sums in usages.values():
         add_sums(total, sums)
-    return PrefixStats.model_validate(
-        {
-            **_usage(total, histogram.together(list(ttfts.values()))),
-            "outcomes": _outcomes(reasons),
-            "reasons": reasons,
-            "by_retention": {retention: _usage(sums, ttfts.get(retention)) for retention, sums in usages.items()},
-        }
+    figures = _usage(total, histogram.together(list(ttfts.values())))
+    figures.update(
+        outcomes=_outcomes(reasons),
+        reasons=reasons,
+        by_retention={retention: _usage(sums, ttfts.get(retention)) for retention, sums in usages.items()},
     )
+    return figures
 
 
-def _usage(sums: Sums, ttft: Histogram | None) -> dict[str, Any]:
-    return {
-        **_rounded(sums),
-        "hit_rate": _share(sums.get("hits", 0), sums.get("requests", 0)),
-        "token_hit_rate": _share(sums.get("cache_read_tokens", 0), sums.get("input_tokens", 0)),
-        "ttft_ms": ttft and histogram.percentiles(ttft),
-    }
+def _usage(sums: Sums, ttft: Histogram | None) -> Figures:
+    figures = _USAGE.holding(sums)
+    figures["hit_rate"] = _share(figures.pop("hits", 0), figures["requests"])
+    figures["token_hit_rate"] = _share(figures["cache_read_tokens"], figures["input_tokens"])
+    figures["ttft_ms"] = ttft and histogram.percentiles(ttft)
+    return figures
 
 
-def _outcomes(reasons: dict[str, Sums]) -> dict[str, int]:
-    return {outcome: int(sum(counts.values())) for outcome, counts in reasons.items()}
-
-
-def _rounded(sums: Sums) -> Sums:
-    # To a billionth of a dollar, past which a sum depends on the order that it was added in.
-    return {name: round(amount * 1e9) / 1e9 if isinstance(amount, float) else amount for name, amount in sums.items()}
+def _outcomes(reasons: dict[str, Sums]) -> Sums:
+    return {outcome: sum(counts.values()) for outcome, counts in reasons.items()}
 
 
 def _share(part: float, whole: float) -> float | None:

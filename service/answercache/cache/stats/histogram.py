@@ -17,7 +17,15 @@ _SHORTEST_MS = 0.001
 
 
 def of(milliseconds: float) -> Histogram:
-    return [round(math.log(max(milliseconds, _SHORTEST_MS), _GROWTH)), 1]
+    return [_bucket(milliseconds), 1]
+
+
+def count(into: Histogram, milliseconds: float) -> None:
+    place = 1 + _bucket(milliseconds) - into[0]
+    if 0 < place < len(into):
+        into[place] += 1
+    else:
+        merge(into, of(milliseconds))
 
 
 def merge(into: Histogram, other: Histogram) -> None:
@@ -49,6 +57,10 @@ def percentiles(histogram: Histogram) -> dict[str, float]:
         "p95": _middle(first + bisect_left(running, samples * 95 / 100)),
         "p99": _middle(first + bisect_left(running, samples * 99 / 100)),
     }
+
+
+def _bucket(milliseconds: float) -> int:
+    return round(math.log(milliseconds if milliseconds > _SHORTEST_MS else _SHORTEST_MS, _GROWTH))
 
 
 @cache

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from answercache.cache.records import reach_of
 from answercache.cache.runtime import Cache
-from answercache.cache.stats.figures import layers
+from answercache.cache.stats.figures import Figures, layers
 from answercache.cache.stats.gather import gather
 from answercache.cache.stats.periods import DAY, FIVE_DAYS, HOUR, Stretch, ceiling, cover, floor, tallied
 from answercache.cache.stats.prefixes import unread_prefixes
@@ -16,7 +16,7 @@ from answercache.cache.stats.tally import Tally
 from answercache.cache.store import CLOCK_SKEW_SECONDS
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Invalid
-from answercache.contract.stats import Group, Stats, StatsQuery
+from answercache.contract.stats import Stats, StatsQuery
 from answercache.contract.values import moment
 from answercache.providers.facts import Facts
 from answercache.storage import stats
@@ -37,6 +37,11 @@ class _Key(NamedTuple):
 
 
 def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = True) -> Stats:
+    return Stats.model_validate(plain_report(cache, caller, query, paged=paged))
+
+
+def plain_report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = True) -> Figures:
+    """The same, for a caller that will only serialise it."""
     caller.require(Role.AUDIT)
     reach, now = reach_of(cache, caller, query.namespace, query.tenant), cache.clock()
     wanted = _stretch(query, now, cache.settings.audit_retention_days)
@@ -52,8 +57,8 @@ def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = Tru
                 last_tenant = _last_tenant(connection, selection, wanted, everything, query.limit) if paged else None
             available = tallied(marks, now, longest=query.period_seconds or FIVE_DAYS)
             groups = _groups(connection, facts, replace(selection, last_tenant=last_tenant), wanted, available, query)
-        if reach.tenants is not None and query.group_by and "tenant" not in query.group_by:
-            # The groups hold it all, and tenants' tallies are too many to read twice.
+        if query.group_by and "tenant" not in query.group_by:
+            # With no pages, the groups hold it all.
             parts = list(groups.values())
         else:
             grain = _grain(reach, [])
@@ -65,15 +70,16 @@ def report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool = Tru
     if paged and len(tenants) > query.limit:
         last_tenant = tenants[query.limit - 1]
     names = {cache.hasher.text("tenant", name): name for name in [*(caller.tenants or ()), query.tenant] if name}
-    return Stats(
-        since=moment(wanted.since),
-        until=query.until or moment(now),
-        group_by=query.group_by,
-        layers=layers(Tally.together(parts)),
-        unread_prefixes=unread,
-        groups=[_group(key, groups[key], names) for key in sorted(groups) if key.tenant <= (last_tenant or key.tenant)],
-        next=last_tenant,
-    )
+    on_page = sorted(key for key in groups if key.tenant <= (last_tenant or key.tenant))
+    return {
+        "since": moment(wanted.since),
+        "until": query.until or moment(now),
+        "group_by": query.group_by,
+        "layers": layers(Tally.together(parts)),
+        "unread_prefixes": unread,
+        "groups": [_group(key, groups[key], names) for key in on_page],
+        "next": last_tenant,
+    }
 
 
 def _stretch(query: StatsQuery, now: float, retention_days: float) -> Stretch:
@@ -92,8 +98,10 @@ def _stretch(query: StatsQuery, now: float, retention_days: float) -> Stretch:
 def _grain(reach: Reach, group_by: list[str]) -> Grain:
     if reach.tenants is not None or "tenant" in group_by:
         return Grain.TENANT
-    if reach.namespaces is not None or "namespace" in group_by or "model" in group_by:
+    if "model" in group_by:
         return Grain.NAMESPACE_AND_MODEL
+    if reach.namespaces is not None or "namespace" in group_by:
+        return Grain.NAMESPACE
     return Grain.TOTAL
 
 
@@ -129,12 +137,12 @@ def _groups(
     return {key: tally for key, tally in groups.items() if tally.of_any_layer}
 
 
-def _group(key: _Key, tally: Tally, tenant_names: Mapping[str, str]) -> Group:
-    return Group(
-        period=moment(key.period) if key.period else None,
-        namespace=key.namespace or None,
-        tenant_hash=key.tenant or None,
-        tenant=tenant_names.get(key.tenant),
-        model_ref=key.model or None,
-        layers=layers(tally),
-    )
+def _group(key: _Key, tally: Tally, tenant_names: Mapping[str, str]) -> Figures:
+    return {
+        "period": moment(key.period) if key.period else None,
+        "namespace": key.namespace or None,
+        "tenant_hash": key.tenant or None,
+        "tenant": tenant_names.get(key.tenant),
+        "model_ref": key.model or None,
+        "layers": layers(tally),
+    }

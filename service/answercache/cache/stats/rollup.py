@@ -27,6 +27,9 @@ SETTLE_SECONDS = 15
 
 _RECOUNTED_MINUTES = 10
 
+# By tenant, namespace and model.
+_Groups = dict[tuple[str, str, str], Tally]
+
 
 def roll_up(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
     now = cache.clock()
@@ -82,18 +85,26 @@ def _finest_group(_: float, namespace: str, tenant: str, model: str) -> tuple[st
     return tenant, namespace, model
 
 
-def _at_every_grain(finest: dict[tuple[str, str, str], Tally], span: int, start: int) -> list[TallyRow]:
-    by_model: dict[tuple[str, str, str], Tally] = defaultdict(Tally.empty)
-    total: dict[tuple[str, str, str], Tally] = defaultdict(Tally.empty)
-    for (_, namespace, model), tally in finest.items():
-        by_model["", namespace, model].merge(tally)
-    for tally in by_model.values():
-        total["", "", ""].merge(tally)
+def _at_every_grain(finest: _Groups, span: int, start: int) -> list[TallyRow]:
+    by_model = _regrouped(finest, lambda _, namespace, model: ("", namespace, model))
+    grains = {
+        Grain.TENANT: finest,
+        Grain.NAMESPACE_AND_MODEL: by_model,
+        Grain.NAMESPACE: _regrouped(by_model, lambda _, namespace, __: ("", namespace, "")),
+        Grain.TOTAL: _regrouped(by_model, lambda *_: ("", "", "")),
+    }
     return [
-        TallyRow(grain.value, span, start, *key, tally.records, tally.encode())
-        for grain, groups in ((Grain.TENANT, finest), (Grain.NAMESPACE_AND_MODEL, by_model), (Grain.TOTAL, total))
+        TallyRow(int(grain), span, start, *key, tally.records, tally.encode())
+        for grain, groups in grains.items()
         for key, tally in sorted(groups.items())
     ]
+
+
+def _regrouped(groups: _Groups, coarser: Callable[[str, str, str], tuple[str, str, str]]) -> _Groups:
+    merged: _Groups = defaultdict(Tally.empty)
+    for key, tally in groups.items():
+        merged[coarser(*key)].merge(tally)
+    return merged
 
 
 def _recount(cache: Cache, span: int, since: float) -> None:

@@ -16,6 +16,10 @@ Sums = dict[str, float]
 LOOKUP_OUTCOMES = (Outcome.HIT.value, Outcome.MISS.value, Outcome.BYPASS.value)
 UNSTATED = "unstated"
 
+# Plain strings, since looking up an enum's member is slow, and these are tested for every record.
+_RESPONSE, _PREFIX, _HIT, _CHANGED = Layer.RESPONSE.value, Layer.PREFIX.value, Outcome.HIT.value, Outcome.CHANGED.value
+_ANSWERED = (Outcome.STORED.value, Outcome.REFUSED.value)
+
 
 class Tally(NamedTuple):
     """Stored as it stands, as JSON, so a change to it or to the names within needs a migration."""
@@ -60,62 +64,72 @@ class Tally(NamedTuple):
             else:
                 self.sums[family] = sums.copy()
         for family, durations in other.durations.items():
-            self._add_durations(family, durations)
+            if family in self.durations:
+                histogram.merge(self.durations[family], durations)
+            else:
+                self.durations[family] = durations.copy()
 
     def add_record(self, record: Record, facts: Facts) -> None:
         self._add("records", "all", 1)
-        if record.layer == Layer.RESPONSE and record.outcome != Outcome.CHANGED:
+        layer, outcome = record.layer, record.outcome
+        if layer == _RESPONSE and outcome != _CHANGED:
+            self._add(f"response/{outcome}", record.reason or UNSTATED, 1)
             self._add_response(record, facts)
-        elif record.layer == Layer.PREFIX:
-            self._add(f"prefix/{record.outcome}", record.reason or UNSTATED, 1)
-            if record.outcome in LOOKUP_OUTCOMES:
+        elif layer == _PREFIX:
+            self._add(f"prefix/{outcome}", record.reason or UNSTATED, 1)
+            if outcome in LOOKUP_OUTCOMES:
                 self._add_usage(record)
 
     def _add_response(self, record: Record, facts: Facts) -> None:
         outcome = record.outcome
-        self._add(f"response/{outcome}", record.reason or UNSTATED, 1)
         if outcome in LOOKUP_OUTCOMES and record.latency_ms is not None:
-            self._add_durations(f"latency/{outcome}", histogram.of(record.latency_ms))
-        if outcome == Outcome.HIT:
-            saved = cost_of(record, facts) if record.saved_usd is None else record.saved_usd
+            self._add_duration(f"latency/{outcome}", record.latency_ms)
+        if outcome == _HIT:
             self._add("response", "saved_input_tokens", record.input_tokens)
             self._add("response", "saved_output_tokens", record.output_tokens)
-            self._add("response", *(("unpriced_hits", 1) if saved is None else ("saved_usd", saved)))
-        elif outcome in (Outcome.STORED, Outcome.REFUSED):
-            cost = cost_of(record, facts) if record.cost_usd is None else record.cost_usd
-            self._add("response", *(("unpriced_answers", 1) if cost is None else ("cost_usd", cost)))
+            if (saved := cost_of(record, facts) if record.saved_usd is None else record.saved_usd) is None:
+                self._add("response", "unpriced_hits", 1)
+            else:
+                self._add("response", "saved_usd", saved)
+        elif outcome in _ANSWERED:
+            if (cost := cost_of(record, facts) if record.cost_usd is None else record.cost_usd) is None:
+                self._add("response", "unpriced_answers", 1)
+            else:
+                self._add("response", "cost_usd", cost)
 
     def _add_usage(self, record: Record) -> None:
         retention = record.retention or UNSTATED
         read_cost, write_cost = cache_costs(record.detail)
-        amounts = {
-            "requests": 1,
-            "hits": int(record.outcome == Outcome.HIT),
-            "input_tokens": record.input_tokens,
-            "output_tokens": record.output_tokens,
-            "cache_read_tokens": record.cache_read_tokens,
-            "cache_write_tokens": record.cache_write_tokens,
-            "read_cost_usd": read_cost,
-            "write_cost_usd": write_cost,
-            "cost_usd": record.cost_usd,
-            "saved_usd": record.saved_usd,
-            "unpriced_requests": int(record.cost_usd is None),
-        }
-        known = {name: amount for name, amount in amounts.items() if amount}
-        add_sums(self.sums.setdefault(f"usage/{retention}", {}), known)
+        amounts = (
+            ("requests", 1),
+            ("hits", record.outcome == _HIT),
+            ("input_tokens", record.input_tokens),
+            ("output_tokens", record.output_tokens),
+            ("cache_read_tokens", record.cache_read_tokens),
+            ("cache_write_tokens", record.cache_write_tokens),
+            ("read_cost_usd", read_cost),
+            ("write_cost_usd", write_cost),
+            ("cost_usd", record.cost_usd),
+            ("saved_usd", record.saved_usd),
+            ("unpriced_requests", record.cost_usd is None),
+        )
+        sums = self.sums.setdefault(f"usage/{retention}", {})
+        for name, amount in amounts:
+            if amount:
+                sums[name] = sums.get(name, 0) + amount
         if record.ttft_ms is not None:
-            self._add_durations(f"ttft/{retention}", histogram.of(record.ttft_ms))
+            self._add_duration(f"ttft/{retention}", record.ttft_ms)
 
     def _add(self, family: str, name: str, amount: float | None) -> None:
         if amount:
             sums = self.sums.setdefault(family, {})
             sums[name] = sums.get(name, 0) + amount
 
-    def _add_durations(self, family: str, durations: Histogram) -> None:
-        if family in self.durations:
-            histogram.merge(self.durations[family], durations)
+    def _add_duration(self, family: str, milliseconds: float) -> None:
+        if durations := self.durations.get(family):
+            histogram.count(durations, milliseconds)
         else:
-            self.durations[family] = durations.copy()
+            self.durations[family] = histogram.of(milliseconds)
 
 
 def add_sums(into: Sums, other: Sums) -> None:
