@@ -6,6 +6,7 @@ import hypothesis
 import pytest
 import schemathesis
 
+from answercache.cache.leases import FILL_SECONDS
 from tests.support.driver import PARAPHRASE
 
 EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", "12"))
@@ -13,7 +14,7 @@ EXAMPLES = int(os.environ.get("SCHEMATHESIS_EXAMPLES", "12"))
 
 @pytest.mark.parametrize("backend", ["postgres"])
 @pytest.mark.timeout(60 + 20 * EXAMPLES)
-def test_no_generated_request_is_a_server_error(http, node):
+def test_no_generated_request_is_a_server_error(http, node, clock):
     node.store()
     node.lookup(PARAPHRASE)
     schema = schemathesis.openapi.from_dict(http.get("/openapi.json").json())
@@ -26,6 +27,8 @@ def test_no_generated_request_is_a_server_error(http, node):
         @hypothesis.settings(max_examples=EXAMPLES, suppress_health_check=list(hypothesis.HealthCheck))
         @hypothesis.given(hypothesis.strategies.one_of(strategies))
         def send(case):
+            # Or a lookup that repeats an earlier miss would wait for its answer, as long as its `wait_ms` says.
+            clock.advance(FILL_SECONDS + 1)
             request = case.as_transport_kwargs(base_url="http://testserver")
             response = http.request(
                 request["method"], request["url"], params=request.get("params"), json=request.get("json")

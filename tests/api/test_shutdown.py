@@ -1,6 +1,5 @@
 import json
 import socket
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,15 +24,6 @@ def begin(server, route, **fields):
     return finish
 
 
-def wait_until_refused(server):
-    while True:
-        try:
-            socket.create_connection(("127.0.0.1", server.port)).close()
-        except ConnectionError:
-            return
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize("backend", ["sqlite"])
 def test_requests_and_waiters_finish_before_the_service_stops(env):
     abandoned = "Who wrote Middlemarch?"
@@ -48,7 +38,7 @@ def test_requests_and_waiters_finish_before_the_service_stops(env):
         finish_store = begin(server, "/v1/store", query=QUESTION, answer=ANSWER, lease=lease)
 
         server.process.terminate()
-        wait_until_refused(server)
+        server.wait_until_refused()
         assert not any(waiter.done() for waiter in waiters)
         assert finish_store()["stored"] is True
         assert waiters[0].result()["answer"] == ANSWER

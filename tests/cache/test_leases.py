@@ -120,18 +120,21 @@ def test_a_lease_is_bound_to_its_key_and_question_for_ten_minutes(node, clock):
     assert node.store(lease=lease).reason == "lease_expired"
 
 
-async def waiting_lookup(node, wait_ms=20_000):
-    pending = Lookup(node.cache, OPERATOR, LookupRequest(key=key(), query=QUESTION, wait_ms=wait_ms))
-    return await node.cache.offload(pending.attempt) or await pending.wait()
+def patient_lookup(node, wait_ms=120_000, caller=OPERATOR):
+    return Lookup(node.cache, caller, LookupRequest(key=key(), query=QUESTION, wait_ms=wait_ms))
 
 
 def generations_in_a_stampede(nodes):
+    all_have_asked = asyncio.Barrier(50)
+
     async def caller(node):
-        result = await waiting_lookup(node)
+        pending = patient_lookup(node)
+        result = await node.cache.offload(pending.attempt)
+        await all_have_asked.wait()
+        result = result or await pending.wait()
         if result.outcome == "hit":
             assert result.answer == ANSWER
             return 0
-        await asyncio.sleep(0.3)
         await node.cache.offload(lambda: node.store(lease=result.lease))
         return 1
 
@@ -147,12 +150,12 @@ def test_a_stampede_causes_one_generation(new_node):
 
 def test_control_without_fills_a_stampede_causes_many(new_node, monkeypatch):
     monkeypatch.setattr(fills, "claim", lambda *_, **__: True)
-    assert generations_in_a_stampede([new_node(), new_node()]) > 1
+    assert generations_in_a_stampede([new_node(), new_node()]) == 50
 
 
 def test_a_fill_that_completes_between_a_miss_and_its_claim_is_not_generated_again(node, monkeypatch):
     lease = node.lookup().lease
-    pending = Lookup(node.cache, OPERATOR, LookupRequest(key=key(), query=QUESTION, wait_ms=5_000))
+    pending = patient_lookup(node)
     decide = Lookup._decide
     with monkeypatch.context() as interleaved:
         interleaved.setattr(Lookup, "_decide", lambda *it: (decide(*it), node.store(lease=lease))[0])
@@ -163,9 +166,11 @@ def test_a_fill_that_completes_between_a_miss_and_its_claim_is_not_generated_aga
 @pytest.mark.parametrize("filler", ["gives up", "dies", "is refused"])
 def test_one_waiter_takes_over_when_the_filler(node, clock, filler):
     lease = node.lookup().lease
+    pending = [patient_lookup(node) for _ in range(3)]
+    assert [each.attempt() for each in pending] == [None] * 3
 
     async def scenario():
-        waiters = [asyncio.create_task(waiting_lookup(node)) for _ in range(3)]
+        waiters = [asyncio.create_task(each.wait()) for each in pending]
         assert not (await asyncio.wait(waiters, timeout=0.2))[0]
         if filler == "gives up":
             assert release(node.cache, OPERATOR, ReleaseRequest(namespace="support", lease=lease))
@@ -183,17 +188,20 @@ def test_one_waiter_takes_over_when_the_filler(node, clock, filler):
 
 def test_a_waiter_that_runs_out_of_time_gets_a_lease_of_its_own(node):
     node.lookup()
-    late = asyncio.run(waiting_lookup(node, wait_ms=50))
+    pending = patient_lookup(node, wait_ms=50)
+    late = pending.attempt() or asyncio.run(pending.wait())
     assert late.reason == "fill_in_progress"
     assert node.store(lease=late.lease).stored
     assert len(node.audit(outcome="miss")) == 2
 
 
 @pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node):
+def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node, monkeypatch):
+    # The herd is woken in waves, this far apart. They would pile up if the machine stalled for three of them.
+    monkeypatch.setattr("answercache.cache.waiting._SLOWEST_POLL_SECONDS", 1.5)
     node = new_node(max_pending_requests=128)
     lease = node.lookup().lease
-    herd = [Lookup(node.cache, OPERATOR, LookupRequest(key=key(), query=QUESTION, wait_ms=60_000)) for _ in range(160)]
+    herd = [patient_lookup(node) for _ in range(160)]
 
     async def scenario():
         waiters = asyncio.gather(*(pending.wait() for pending in herd))
@@ -207,8 +215,7 @@ def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node):
 def test_a_key_that_is_revoked_while_it_waits_gets_no_answer(node):
     created = create_key(node.cache, OPERATOR, KeyRequest(roles=["lookup"]))
     lease = node.lookup().lease
-    request = LookupRequest(key=key(), query=QUESTION, wait_ms=5_000)
-    pending = Lookup(node.cache, authenticate(node.cache, created.key), request)
+    pending = patient_lookup(node, caller=authenticate(node.cache, created.key))
     assert pending.attempt() is None
     revoke_key(node.cache, OPERATOR, created.id)
     node.store(lease=lease)

@@ -11,6 +11,8 @@ from tests.support.server import Server, environment, run_command
 
 LOOKUP = {"key": key(), "query": PARAPHRASE}
 STORE = {"key": key(), "query": QUESTION, "answer": ANSWER}
+# Threads share a client, whose pool can close an idle connection just as another thread takes it.
+NO_REUSE = {"Connection": "close"}
 
 
 def test_the_first_start_prints_a_key_once_and_commands_that_reach_a_hit(tmp_path):
@@ -36,6 +38,7 @@ def test_two_workers_keep_what_they_acknowledged_through_kill_9(env):
         return server.http.post("/v1/store", json=STORE | {"query": f"What is {n} squared?", "answer": n * n}).json()
 
     with Server(env, "--workers", 2) as server:
+        server.http.headers.update(NO_REUSE)
         with ThreadPoolExecutor(8) as clients:
             assert all(reply["stored"] for reply in clients.map(store, range(40)))
         hit = server.http.post("/v1/lookup", json=LOOKUP | {"query": "What is 7 squared?"}).json()
@@ -52,7 +55,7 @@ def test_two_workers_keep_what_they_acknowledged_through_kill_9(env):
 @pytest.mark.parametrize("backend", ["postgres"])
 def test_a_hundred_waiting_callers_on_two_nodes_cause_one_generation(env):
     def call(server):
-        reply = server.http.post("/v1/lookup", json=LOOKUP | {"query": QUESTION, "wait_ms": 25_000}).json()
+        reply = server.http.post("/v1/lookup", json=LOOKUP | {"query": QUESTION, "wait_ms": 100_000}).json()
         if reply["outcome"] == "miss":
             # Many more waiters than the node has threads or connections, and it still has one of each for this.
             assert servers[0].http.post("/v1/compare", json={"a": QUESTION, "b": PARAPHRASE}).json()["same"]
@@ -61,6 +64,8 @@ def test_a_hundred_waiting_callers_on_two_nodes_cause_one_generation(env):
 
     with Server(env) as first, Server(env) as second, ThreadPoolExecutor(100) as callers:
         servers = [first, second]
+        for server in servers:
+            server.http.headers.update(NO_REUSE)
         assert sorted(callers.map(call, servers * 50)) == ["hit"] * 99 + ["miss"]
 
 

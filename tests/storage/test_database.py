@@ -27,7 +27,8 @@ def test_a_failed_transaction_leaves_nothing(node):
     assert len(node.rows("audit")) == 1
 
 
-def positions_of_two_overlapping_writers(first, second):
+def positions_of_two_overlapping_writers(first, second, patience):
+    """The first holds its transaction open until the second has finished, or for that many seconds."""
     first.lookup()
     holding, finish = threading.Event(), threading.Event()
 
@@ -38,22 +39,22 @@ def positions_of_two_overlapping_writers(first, second):
         return position
 
     with ThreadPoolExecutor(2) as threads:
-        slow = threads.submit(write, first, lambda: (holding.set(), finish.wait(20)))
+        slow = threads.submit(write, first, lambda: (holding.set(), finish.wait()))
         holding.wait()
         quick = threads.submit(write, second, lambda: None)
-        wait([quick], timeout=0.3)
+        wait([quick], timeout=patience)
         finish.set()
     return slow.result(), quick.result()
 
 
 def test_changes_are_numbered_in_commit_order(new_node):
-    assert positions_of_two_overlapping_writers(new_node(), new_node()) == (1, 2)
+    assert positions_of_two_overlapping_writers(new_node(), new_node(), patience=0.3) == (1, 2)
 
 
 @pytest.mark.parametrize("backend", ["postgres"])
 def test_control_without_the_row_lock_two_changes_get_one_number(new_node, monkeypatch):
     monkeypatch.setattr(namespaces, "lock", namespaces.read)
-    assert positions_of_two_overlapping_writers(new_node(), new_node()) == (1, 1)
+    assert positions_of_two_overlapping_writers(new_node(), new_node(), patience=20) == (1, 1)
 
 
 def test_plain_postgres_urls_work_and_others_are_explained():

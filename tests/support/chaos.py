@@ -43,7 +43,9 @@ class Chaos:
             running = [threads.submit(self._repeat, step, random.Random(seed)) for seed, step in enumerate(steps)]
             try:
                 for stage in range(1, faults + 2):
-                    due = {"lookups": lookups * stage / (faults + 1)} | dict.fromkeys(until_seen, stage > faults)
+                    # Counted from here, so that every fault is followed by traffic however long the last one took.
+                    due = {"lookups": self.counts["lookups"] + lookups / (faults + 1)}
+                    due |= dict.fromkeys(until_seen, stage > faults)
                     while any(self.counts[name] < due[name] for name in due) and time.monotonic() < deadline:
                         for failed in wait(running, timeout=0.05, return_when=FIRST_EXCEPTION).done:
                             failed.result()
@@ -76,6 +78,13 @@ class Chaos:
         time.sleep(0.02)
         return None
 
+    def _insist(self, rng, path, body):
+        deadline = time.monotonic() + 120
+        while not (reply := self._post(rng, path, body)):
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"no node answered {path}")
+        return reply
+
     def _read(self, rng, slot=None):
         tenant, document = slot = slot or rng.choice(self._slots)
         reworded = rng.random() < 0.15
@@ -103,8 +112,7 @@ class Chaos:
         self._current[slot] += 1
         match = {"tenant": tenant, "sources": [document]}
         event = {"namespace": "support", "match": match, "event_id": f"e{self._current.total()}"}
-        if not any(self._post(rng, "/v1/invalidations", event) for _ in range(1_000)):
-            raise TimeoutError("no node acknowledged an invalidation")
+        self._insist(rng, "/v1/invalidations", event)
         self._acknowledged[slot] = self._current[slot]
         self._events.add(event["event_id"])
         self._count("invalidations")
@@ -112,7 +120,8 @@ class Chaos:
 
     def _store_for_good(self, rng):
         question = {"key": key(), "query": f"What is {rng.getrandbits(40)} squared?"}
-        if self._post(rng, "/v1/store", question | {"answer": question["query"], "sources": []}):
+        reply = self._post(rng, "/v1/store", question | {"answer": question["query"], "sources": []})
+        if reply and reply["stored"]:
             self._kept.append(question)
         time.sleep(0.1)
 
@@ -130,7 +139,7 @@ class Chaos:
     def _look_for_losses(self):
         rng, http = random.Random(0), self._nodes[0].http
         for question in self._kept:
-            self._count("lost stores", self._post(rng, "/v1/lookup", question).get("answer") != question["query"])
+            self._count("lost stores", self._insist(rng, "/v1/lookup", question).get("answer") != question["query"])
         for slot in self._slots:
             self._read(rng, slot)
         recorded, cursor = set(), {}

@@ -39,13 +39,14 @@ def key(**changes):
 
 
 class Clock:
-    """Moves when told to, and by a microsecond at each look, as no two things happen at one instant."""
+    """Moves when told to, and a little at each look, as no two things happen at one instant."""
 
     def __init__(self):
         self.now = datetime(2027, 1, 4, 9, tzinfo=UTC).timestamp()
 
     def __call__(self):
-        self.now += 1e-6
+        # Ids are ordered by the microsecond. A float cannot add a whole one, so steps of one would sometimes tie.
+        self.now += 2e-6
         return self.now
 
     def advance(self, seconds):

@@ -22,7 +22,9 @@ _COMMAND = [sys.executable, "-m", "answercache"]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """A closed connection lingers on it, so for a minute the system gives it only to one who asks for it by number."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -69,8 +71,8 @@ class Server:
 
     @property
     def log(self):
-        """The structured lines of the output."""
-        return [json.loads(line) for line in self.output.splitlines() if line.startswith("{")]
+        """The structured lines of the output, but for one that is still being written."""
+        return [json.loads(line) for line in self.output.split("\n")[:-1] if line.startswith("{")]
 
     def start(self, wait_for="/readyz"):
         command = [*_COMMAND, "serve", "--port", str(self.port), *self._arguments]
@@ -89,6 +91,12 @@ class Server:
         self.kill()
         raise RuntimeError(f"{path} never answered:\n{self.output}")
 
+    def wait_until_refused(self):
+        with contextlib.suppress(ConnectionError):
+            while True:
+                socket.create_connection(("127.0.0.1", self.port)).close()
+                time.sleep(0.02)
+
     def stop(self):
         """Gracefully. Returns the exit status."""
         self.process.terminate()
@@ -100,4 +108,6 @@ class Server:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.process.pid, signal.SIGKILL)
             self.process.wait()
+            # A worker can hold the port for a moment after its parent has gone.
+            self.wait_until_refused()
             self.process = None

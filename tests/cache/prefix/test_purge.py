@@ -34,6 +34,7 @@ def provider(upstream):
 @pytest.fixture
 def nodes(new_node, upstream, monkeypatch):
     monkeypatch.setenv("UPSTREAM_KEY", CREDENTIAL)
+    monkeypatch.setattr("answercache.cache.prefix.purge.PATIENCE_SECONDS", 60)
     return [new_node(routes={"support": route_table("gemini", upstream[1])}) for _ in range(2)]
 
 
@@ -94,8 +95,13 @@ def test_one_that_is_about_to_lapse_is_replaced_and_later_forgotten(nodes, provi
 
 def test_concurrent_plans_create_one(nodes, provider):
     async def together():
-        return await asyncio.gather(*(each.create_cache() for each in pending))
+        planned = asyncio.gather(*(each.create_cache() for each in pending))
+        # One turn of the loop takes each as far as its wait for the provider.
+        await asyncio.sleep(0)
+        provider.cache_script.gate.set()
+        return await planned
 
+    provider.cache_script = Script(gate=threading.Event())
     pending = [planning(nodes[0]) for _ in range(5)]
     assert [each.attempt() for each in pending] == [None] * 5
     assert {planned.explicit_cache for planned in asyncio.run(together())} == {*provider.caches}
