@@ -20,7 +20,7 @@ from starlette.responses import Response
 
 from answercache.api import problems
 from answercache.bodies import BodyBudget, parse_json
-from answercache.cache.api_keys import authenticate
+from answercache.cache.api_keys import authenticate, bearer_token
 from answercache.cache.lookup import LOOKUP_TIMEOUT_SECONDS
 from answercache.cache.runtime import Cache
 from answercache.cache.upkeep.background import Upkeep
@@ -78,7 +78,7 @@ class KeyedRoute(APIRoute):
             node.require_ready()
 
             def run() -> Response | Awaitable[Any]:
-                caller = authenticate(node.cache, bearer_token(request))
+                caller = authenticate(node.cache, bearer_token(request.headers.get("authorization", "")))
                 arguments = {name: _argument(request, body, name, adapter) for name, adapter in inputs.items()}
                 result = self.endpoint(Context(node.cache, caller, request, started), **arguments)
                 return result if inspect.isawaitable(result) else _response(result)
@@ -92,11 +92,6 @@ class KeyedRoute(APIRoute):
 
 def keyed_router(tag: str) -> APIRouter:
     return APIRouter(route_class=KeyedRoute, tags=[tag], responses=problems.DOCUMENTED)
-
-
-def bearer_token(request: Request) -> str | None:
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else None
 
 
 def _argument(request: Request, body: bytes, name: str, adapter: TypeAdapter[Any]) -> Any:

@@ -25,6 +25,12 @@ _CONFIGURED = Caller(id="ANSWERCACHE_ADMIN_KEY")
 _EVERY_ROLE = KeyRequest(roles=list(Role), name="admin")
 
 
+def bearer_token(authorization: str) -> str | None:
+    """The key in an `Authorization` header."""
+    scheme, _, token = authorization.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else None
+
+
 def authenticate(cache: Cache, token: str | None) -> Caller:
     """Asks the database every time, so that a revocation holds at once on every node."""
     if not token:

@@ -46,6 +46,8 @@ class Lookup:
     started: float = field(default_factory=time.perf_counter)
     waited: bool = False
     analysis: Analysis | None = None
+    # The position of the namespace's last invalidation, as of the latest attempt.
+    last_event: int | None = None
 
     def __post_init__(self) -> None:
         self.caller.require_key(self.request.key, Role.LOOKUP)
@@ -57,6 +59,7 @@ class Lookup:
         if self.waited:
             authenticate_again(self.cache, self.caller)
         snapshot = self._snapshot()
+        self.last_event = snapshot.last_event
         terms = Terms(
             self.request, decode_policy(snapshot.policy), self.cache.models.matcher.identity, self.cache.clock()
         )

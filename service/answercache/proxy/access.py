@@ -2,6 +2,8 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from answercache.cache.api_keys import authenticate
@@ -15,31 +17,55 @@ GRACE_SECONDS = 300
 DATABASE_TIMEOUT_SECONDS = 3
 
 
-class Gate:
-    """Used from one event loop."""
+@dataclass
+class Visitor:
+    """One request's caller. Its key is checked before anything is served, forwarded or refused."""
 
+    caller: Caller
+    # None once the database has been asked.
+    _verify: Callable[[], object] | None = None
+
+    @property
+    def checked(self) -> bool:
+        return self._verify is None
+
+    def check(self) -> None:
+        """Blocks, so that it can share a trip to a thread with the lookup."""
+        verify, self._verify = self._verify, None
+        if verify:
+            verify()
+
+
+class Gate:
     def __init__(self, cache: Cache, require_ready: Callable[[], None]) -> None:
         self._cache = cache
         self._require_ready = require_ready
         # Only keys that were valid get in here, so it is no larger than the table of keys.
         self._verified: dict[bytes, tuple[Caller, float]] = {}
 
-    async def identify(self, token: str | None) -> tuple[Caller, bool]:
-        """The caller, and whether the database vouched for it just now. If not, the cache must not be used."""
-        digest = hashlib.sha256((token or "").encode()).digest()
+    async def identify(self, token: str | None) -> Visitor:
+        """A key that was verified lately has its check still to come: all that can have changed is a revocation."""
         self._require_ready()
+        digest = hashlib.sha256((token or "").encode()).digest()
+        verify = partial(self._verify, token, digest)
+        remembered, good_until = self._verified.get(digest, (None, 0))
+        if remembered and self._cache.clock() < good_until:
+            return Visitor(remembered, verify)
         # A key that has nothing to fall back on may as well wait.
-        timeout = DATABASE_TIMEOUT_SECONDS if digest in self._verified else LOOKUP_TIMEOUT_SECONDS
+        return Visitor(await self._cache.offload(verify, timeout=LOOKUP_TIMEOUT_SECONDS))
+
+    async def check(self, visitor: Visitor) -> None:
+        """For a request that ends without a lookup. Only a recent key is still unchecked, so an outage excuses it."""
+        if not visitor.checked:
+            with suppress(Unavailable, Misconfigured):
+                await self._cache.offload(visitor.check, timeout=DATABASE_TIMEOUT_SECONDS)
+
+    def _verify(self, token: str | None, digest: bytes) -> Caller:
         try:
-            caller = await self._cache.offload(partial(authenticate, self._cache, token), timeout=timeout)
+            caller = authenticate(self._cache, token)
         except Unauthenticated:
             self._verified.pop(digest, None)
             raise
-        except (Unavailable, Misconfigured):
-            remembered, good_until = self._verified.get(digest, (None, 0))
-            if remembered is None or good_until <= self._cache.clock():
-                raise
-            return remembered, False
         grace_ends = self._cache.clock() + GRACE_SECONDS
         self._verified[digest] = caller, min(grace_ends, caller.expires_at or grace_ends)
-        return caller, True
+        return caller

@@ -18,7 +18,7 @@ from answercache.contract.errors import NotFound, Problem
 from answercache.contract.prefix import APIS, Provider
 from answercache.providers.formats import FORMATS
 from answercache.providers.prices import Tokens, price
-from answercache.proxy.access import Gate
+from answercache.proxy.access import Gate, Visitor
 from answercache.proxy.call import KEYED_HEADERS, off_the_loop, read_call
 from answercache.proxy.endpoints import find_endpoint
 from answercache.proxy.exchange import Exchange
@@ -70,8 +70,19 @@ class Proxy:
             await outlet.fail(500, "an unexpected error, which is in the service's log")
 
     async def _serve(self, request: Request, upstream: Upstream | None, outlet: Outlet) -> None:
-        started, cache = time.perf_counter(), self._cache
-        caller, verified = await self._gate.identify(api_key(request))
+        started = time.perf_counter()
+        visitor = await self._gate.identify(api_key(request))
+        try:
+            await self._serve_caller(request, upstream, outlet, visitor, started)
+        except Problem:
+            # A revoked key learns nothing else about its request.
+            await self._gate.check(visitor)
+            raise
+
+    async def _serve_caller(
+        self, request: Request, upstream: Upstream | None, outlet: Outlet, visitor: Visitor, started: float
+    ) -> None:
+        cache, caller = self._cache, visitor.caller
         if upstream is None:
             raise NotFound("there is no such route in the settings")
         route, told = upstream.route, read_told(request.headers)
@@ -88,13 +99,14 @@ class Proxy:
         async with self._bodies.read(request, MAX_BODY_BYTES) as body:
             exchange = Exchange(upstream, endpoint, headers, body, outlet)
             if scope is None:
+                await self._gate.check(visitor)
                 outlet.ours = status_headers(Passed("not_generation"), cache.clock())
                 await _while_connected(request, exchange.pass_through())
                 return
             read = partial(read_call, cache.hasher, route, endpoint, scope, told, headers, body)
             call = await off_the_loop(len(body), read)
             outlet.error_format = call.format
-            ledger = Ledger(cache, caller, route, call, told, read_cache_control(request.headers), verified, started)
+            ledger = Ledger(cache, visitor, route, call, told, read_cache_control(request.headers), started)
             try:
                 await _while_connected(request, exchange.serve(ledger))
             finally:

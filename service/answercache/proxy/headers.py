@@ -7,6 +7,7 @@ from pydantic import Field, ValidationError
 from starlette.datastructures import Headers
 from starlette.requests import Request as HttpRequest
 
+from answercache.cache.api_keys import bearer_token
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Invalid
 from answercache.contract.key import SecurityScope
@@ -51,8 +52,7 @@ def api_key(request: HttpRequest) -> str | None:
     for name in ("api-key", "x-api-key", "x-goog-api-key"):
         if key := request.headers.get(name):
             return key
-    scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else request.query_params.get("key")
+    return bearer_token(request.headers.get("authorization", "")) or request.query_params.get("key")
 
 
 def read_told(headers: Headers) -> Told:

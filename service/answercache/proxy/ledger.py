@@ -1,6 +1,5 @@
 """One proxied call's dealings with the cache. No failure in here may keep the request from the provider."""
 
-import asyncio
 import logging
 import time
 from collections.abc import Callable
@@ -17,7 +16,7 @@ from answercache.cache.prefix.usage import Metered, meter, usage_record
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store
 from answercache.contract.access import Caller
-from answercache.contract.errors import Invalid, Problem
+from answercache.contract.errors import Invalid, Problem, Unauthenticated
 from answercache.contract.lookup import Bypass, Hit, LookupRequest, LookupResult, Miss, ReleaseRequest
 from answercache.contract.prefix import PlanReason, PlanRequest
 from answercache.contract.reasons import Outcome
@@ -26,7 +25,7 @@ from answercache.contract.values import parse
 from answercache.providers.formats.base import Answer, Json
 from answercache.providers.retention import OFF
 from answercache.providers.routes import Route
-from answercache.proxy.access import DATABASE_TIMEOUT_SECONDS
+from answercache.proxy.access import DATABASE_TIMEOUT_SECONDS, Visitor
 from answercache.proxy.call import Call, Question, Uncacheable, off_the_loop
 from answercache.proxy.capture import fit_answer
 from answercache.proxy.headers import CacheControl, Told
@@ -56,52 +55,44 @@ _UNAVAILABLE = Passed("cache_unavailable")
 @dataclass
 class Ledger:
     cache: Cache
-    caller: Caller
+    visitor: Visitor
     route: Route
     call: Call
     told: Told
     control: CacheControl
-    # False from the first failure on, so that a stalled database costs a request one timeout at most.
-    working: bool
     started: float
+    # False from the first failure on, so that a stalled database costs a request one timeout at most.
+    working: bool = True
     waited: bool = False
     _lookup: Lookup | None = None
     _lease: str | None = None
     _planning: Planning | None = None
     _planned: Planned | None = None
-    _attempting: asyncio.Task[LookupResult | None] | None = None
+    _closed: bool = False
+
+    @property
+    def caller(self) -> Caller:
+        return self.visitor.caller
 
     async def look_up(self) -> Verdict:
+        """Raises only when the caller's key is no longer valid."""
         if isinstance(question := self.call.question, Uncacheable):
-            return await self._try(partial(self._record_bypass, question.reason)) or Passed(question.reason)
+            return await self._try(self._decide) or Passed(question.reason)
         for waits_left in reversed(range(_WAITS + 1)):
-            # Shielded, so that `close` can give up a lease that arrives after the caller has left.
-            self._attempting = asyncio.create_task(self._try(partial(self._attempt, question, waits_left > 0)))
-            if (result := await asyncio.shield(self._attempting)) or not self.working:
+            if (verdict := await self._try(partial(self._decide, may_wait=waits_left > 0))) or not self.working:
                 break
             assert self._lookup is not None
             self.waited = self._lookup.waited = True
             seconds_left = FILL_SECONDS - (time.perf_counter() - self.started)
             await self.cache.fills.until_free(self.route.namespace, self._lookup.question, seconds_left)
-        return result or _UNAVAILABLE
+        return verdict or _UNAVAILABLE
 
     async def plan(self) -> Planned | None:
         """Raises when the model lacks the route's retention: sending the request would leave that to the provider."""
-        if self.route.retention == OFF or self.call.question == Uncacheable("unreadable"):
-            return None
-        route, about = self.route, self.call.about
-        request = PlanRequest.model_construct(
-            **dict(about),
-            request=self.call.body,
-            retention=route.retention,
-            residency=route.residency,
-            deployment_type=route.deployment_type,
-            model=about.key.model,
-            route=route.name,
-            share_prefix=route.share_prefix,
-        )
+        if self._planned or not self._is_planned_for():
+            return self._planned
         try:
-            self._planning = await off_the_loop(self.call.size, partial(Planning, self.cache, self.caller, request))
+            self._planning = await off_the_loop(self.call.size, self._begin_planning)
             self._planned = await self._try(self._planning.attempt)
             if self._planned is None and self.working:
                 with suppress(Problem):
@@ -110,7 +101,7 @@ class Ledger:
         except Invalid:
             raise
         except Exception:
-            logger.exception("route %s went on without a plan", route.name)
+            logger.exception("route %s went on without a plan", self.route.name)
             return None
 
     async def plan_without(self, explicit_cache: str) -> Planned:
@@ -128,8 +119,7 @@ class Ledger:
 
     async def close(self) -> None:
         """Gives up a lease that led to no store, so that a waiter takes over now, and commits what is left."""
-        if self._attempting:
-            await self._attempting
+        self._closed = True
         if self._lease or self._planned:
             # The caller has its reply by now, so it costs nobody to try a failed database again.
             self.working = True
@@ -140,12 +130,44 @@ class Ledger:
             return None
         try:
             return await self.cache.offload(work, timeout=DATABASE_TIMEOUT_SECONDS)
+        except Unauthenticated:
+            raise
         except Problem as problem:
             logger.warning("route %s went on without the cache: %s", self.route.name, problem)
         except Exception:
             logger.exception("route %s went on without the cache", self.route.name)
         self.working = False
         return None
+
+    def _decide(self, *, may_wait: bool = False) -> Verdict | None:
+        """All that comes before the provider is called, since each trip to a thread adds to the first token's time."""
+        self.visitor.check()
+        question = self.call.question
+        verdict = self._attempt(question, may_wait) if isinstance(question, Question) else self._bypass(question.reason)
+        if verdict and not isinstance(verdict, Hit) and not self.control.only_if_cached and self._is_planned_for():
+            # Whatever goes wrong here, `plan` meets again and deals with.
+            with suppress(Exception):
+                planning = self._begin_planning()
+                if planned := planning.attempt(self._lookup.last_event if self._lookup else None):
+                    self._planning, self._planned = planning, planned
+        return verdict
+
+    def _is_planned_for(self) -> bool:
+        return self.route.retention != OFF and self.call.question != Uncacheable("unreadable")
+
+    def _begin_planning(self) -> Planning:
+        route, about = self.route, self.call.about
+        request = PlanRequest.model_construct(
+            **vars(about),
+            request=self.call.body,
+            retention=route.retention,
+            residency=route.residency,
+            deployment_type=route.deployment_type,
+            model=about.key.model,
+            route=route.name,
+            share_prefix=route.share_prefix,
+        )
+        return Planning(self.cache, self.caller, request)
 
     def _attempt(self, question: Question, may_wait: bool) -> LookupResult | None:
         if self._lookup is None:
@@ -156,7 +178,8 @@ class Ledger:
         result = self._lookup.attempt(may_wait=may_wait)
         if isinstance(result, Miss):
             self._lease = result.lease
-            if self.control.no_store:
+            # The caller hangs up; `close` finds no lease; this one arrives. Kept, it would hold up every waiter.
+            if self.control.no_store or self._closed:
                 self._give_up_lease()
         return result
 
@@ -166,7 +189,7 @@ class Ledger:
             name: getattr(about, name) for name in ("key", "actor", "request_id")
         }
 
-    def _record_bypass(self, reason: str) -> Passed:
+    def _bypass(self, reason: str) -> Passed:
         about, hasher = self.call.about, self.cache.hasher
         record = new_record(
             self.caller,

@@ -3,17 +3,17 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url, text
+from sqlalchemy import URL, Connection, Engine, NullPool, create_engine, event, exc, make_url, text
 
 from answercache.contract.errors import Misconfigured, Unavailable
+from answercache.storage.pool import Pool
 from answercache.storage.tables import metadata
 
 LOCK_WAIT_SECONDS = 10
-CONNECTION_WAIT_SECONDS = 5
 
 _FAST_GROWING_TABLES = text("""
     SELECT oid::regclass::text FROM pg_class
@@ -44,19 +44,17 @@ class Database:
         self.file = Path(str(url.database)) if url.get_backend_name() == "sqlite" else None
         connect = _sqlite_engine if self.file else _postgres_engine
         # Writers can queue on a namespace's lock, so they must not be able to take the readers' connections.
-        self._readers = connect(url, connections, synced=True)
-        self._synced = connect(url, 4, synced=True)
-        self._unsynced = connect(url, 2, synced=False)
-        driver = self._synced.dialect.loaded_dbapi
+        self._readers = Pool(connect(url, synced=True), connections)
+        self._synced = Pool(connect(url, synced=True), 4)
+        self._unsynced = Pool(connect(url, synced=False), 2)
+        driver = self._synced.engine.dialect.loaded_dbapi
         self._outages = (exc.OperationalError, exc.InterfaceError, driver.OperationalError, driver.InterfaceError)
         # SQLite's own writers poll for their turn. Ours queue here, and wake the moment that it comes.
         self._sqlite_turn = threading.Lock()
         self._still_to_forget = False
 
-    @contextmanager
-    def reading(self) -> Iterator[Connection]:
-        with self._connection(self._readers) as connection:
-            yield connection
+    def reading(self) -> AbstractContextManager[Connection]:
+        return self._connection(self._readers)
 
     @contextmanager
     def transaction(self, *, synced: bool = True) -> Iterator[Connection]:
@@ -103,8 +101,8 @@ class Database:
                     connection.exec_driver_sql(f"ANALYZE (SKIP_LOCKED) {table}")
 
     def close(self) -> None:
-        for engine in (self._readers, self._synced, self._unsynced):
-            engine.dispose()
+        for pool in (self._readers, self._synced, self._unsynced):
+            pool.close()
 
     @contextmanager
     def _turn(self) -> Iterator[None]:
@@ -119,28 +117,25 @@ class Database:
             raise Unavailable("the database is too busy")
 
     @contextmanager
-    def _connection(self, engine: Engine) -> Iterator[Connection]:
+    def _connection(self, pool: Pool) -> Iterator[Connection]:
         try:
-            with engine.connect() as connection:
-                try:
-                    yield connection
-                except self._outages:
-                    connection.invalidate()
-                    raise
-        except exc.TimeoutError as error:
-            raise Unavailable("the database is too busy") from error
+            connection = pool.take()
+            try:
+                yield connection
+            except self._outages:
+                connection.invalidate()
+                raise
+            finally:
+                pool.give_back(connection)
         except self._outages as error:
             raise Unavailable("the database is unavailable") from getattr(error, "orig", error)
 
 
-def _engine(url: URL, connections: int, **options: Any) -> Engine:
+def _engine(url: URL, **options: Any) -> Engine:
     return create_engine(
         url,
         isolation_level="AUTOCOMMIT",
-        pool_size=connections,
-        max_overflow=0,
-        pool_timeout=CONNECTION_WAIT_SECONDS,
-        pool_use_lifo=True,
+        poolclass=NullPool,
         pool_reset_on_return=None,
         # Otherwise an error's message would carry users' text into the log.
         hide_parameters=True,
@@ -148,8 +143,8 @@ def _engine(url: URL, connections: int, **options: Any) -> Engine:
     )
 
 
-def _sqlite_engine(url: URL, connections: int, *, synced: bool) -> Engine:
-    engine = _engine(url, connections, paramstyle="named", connect_args={"timeout": LOCK_WAIT_SECONDS})
+def _sqlite_engine(url: URL, *, synced: bool) -> Engine:
+    engine = _engine(url, paramstyle="named", connect_args={"timeout": LOCK_WAIT_SECONDS, "check_same_thread": False})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: object) -> None:
@@ -163,10 +158,10 @@ def _sqlite_engine(url: URL, connections: int, *, synced: bool) -> Engine:
     return engine
 
 
-def _postgres_engine(url: URL, connections: int, *, synced: bool) -> Engine:
+def _postgres_engine(url: URL, *, synced: bool) -> Engine:
     fail_quickly = {"connect_timeout": 2, "tcp_user_timeout": 5_000, "keepalives_idle": 5, "keepalives_interval": 2}
     options = {**fail_quickly, "application_name": "answercache", "client_encoding": "utf8"}
-    engine = _engine(url, connections, connect_args={name: options[name] for name in options.keys() - url.query})
+    engine = _engine(url, connect_args={name: options[name] for name in options.keys() - url.query})
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: object) -> None:
@@ -181,14 +176,5 @@ def _postgres_engine(url: URL, connections: int, *, synced: bool) -> Engine:
         elif connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
             connection.execute("SET synchronous_commit = on")
         connection.commit()
-
-    @event.listens_for(engine, "checkout")
-    def replace_if_closed(connection: Any, *_: object) -> None:
-        # Notices a restarted server without a round trip: the first read takes its goodbye, the second fails.
-        try:
-            connection.pgconn.consume_input()
-            connection.pgconn.consume_input()
-        except engine.dialect.loaded_dbapi.OperationalError as error:
-            raise exc.DisconnectionError from error
 
     return engine

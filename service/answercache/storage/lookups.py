@@ -38,6 +38,7 @@ class Snapshot(NamedTuple):
 
     policy: str
     position: int
+    last_event: int
     newest_sequence: int
     exact: EntryHead | None
     answer: Answer | None
@@ -60,8 +61,9 @@ _newest_sequence = select(func.max(entries.c.sequence)).where(_LIVE_IN_PARTITION
 _newest_position = select(func.max(entries.c.position)).where(_SAME_QUESTION).correlate(None).scalar_subquery()
 _NEWEST_OF_QUESTION = and_(_SAME_QUESTION, _IN_PARTITION, entries.c.position == _newest_position)
 
+_NAMESPACE = [namespaces.c.policy, namespaces.c.position, namespaces.c.last_event_position]
 _SNAPSHOT = Prepared(
-    select(namespaces.c.policy, namespaces.c.position, _newest_sequence, contents.c.answer, contents.c.sources, *_HEAD)
+    select(*_NAMESPACE, _newest_sequence, contents.c.answer, contents.c.sources, *_HEAD)
     .select_from(namespaces.outerjoin(entries, _NEWEST_OF_QUESTION).outerjoin(contents, and_(_ITS_CONTENTS, IS_LIVE)))
     .where(namespaces.c.name == bindparam("namespace"))
 )
@@ -96,10 +98,11 @@ def snapshot(connection: Connection, namespace: str, partition: str, question: s
     row = _SNAPSHOT.row(connection, namespace=namespace, partition=partition, question=question)
     if row is None:
         return None
-    policy, position, newest_sequence, answer, sources, *head = row
+    policy, position, last_event, newest_sequence, answer, sources, *head = row
     return Snapshot(
         policy,
         position,
+        last_event,
         newest_sequence or 0,
         EntryHead._make(head) if head[0] else None,
         Answer(answer, sources) if answer else None,

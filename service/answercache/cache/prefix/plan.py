@@ -60,10 +60,12 @@ class Planning:
         if request.residency and request.provider != "azure":
             self._planner.warnings.append("The residency was not checked: only Azure ties it to the retention.")
 
-    def attempt(self) -> Planned | None:
-        """None when an explicit cache has to be created first."""
-        namespace = self.request.key.namespace
-        self._last_event, self._epoch = current_epoch(self.cache, namespace, self._prefix, self._owner)
+    def attempt(self, last_event: int | None = None) -> Planned | None:
+        """None when an explicit cache has to be created first. `last_event` is given if this request has read it."""
+        namespace, known = self.request.key.namespace, self.cache.prefixes.epoch(self._prefix)
+        if known is None or known[0] != last_event:
+            known = current_epoch(self.cache, namespace, self._prefix, self._owner)
+        self._last_event, self._epoch = known
         if (explicit := self._planner.explicit_cache()) is None:
             return self.without_database()
         name = self._usable_cache(explicit)

@@ -1,0 +1,75 @@
+"""Open connections, lent to one thread at a time.
+
+SQLAlchemy's own pool wraps a connection anew for each loan, which costs as much as a lookup's queries do.
+"""
+
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+
+from answercache.contract.errors import Unavailable
+
+CONNECTION_WAIT_SECONDS = 5
+
+
+class Pool:
+    def __init__(self, engine: Engine, size: int) -> None:
+        """`engine` is in autocommit mode, and pools nothing itself."""
+        self.engine = engine
+        self._idle: list[Connection] = []
+        self._places: SimpleQueue[None] = SimpleQueue()
+        for _ in range(size):
+            self._places.put(None)
+
+    def take(self) -> Connection:
+        try:
+            self._places.get(timeout=CONNECTION_WAIT_SECONDS)
+        except Empty:
+            raise Unavailable("the database is too busy") from None
+        try:
+            while connection := self._last_used():
+                if self._is_open(connection):
+                    return connection
+                _discard(connection)
+            return self.engine.connect()
+        except BaseException:
+            self._places.put(None)
+            raise
+
+    def give_back(self, connection: Connection) -> None:
+        try:
+            if connection.invalidated:
+                connection.close()
+            else:
+                self._idle.append(connection)
+        finally:
+            self._places.put(None)
+
+    def close(self) -> None:
+        while connection := self._last_used():
+            _discard(connection)
+
+    def _last_used(self) -> Connection | None:
+        with suppress(IndexError):
+            return self._idle.pop()
+        return None
+
+    def _is_open(self, connection: Connection) -> bool:
+        """Notices a restarted Postgres without a round trip: the first read takes its goodbye, the second fails."""
+        if self.engine.name == "sqlite":
+            return True
+        driver: Any = connection.connection.dbapi_connection
+        try:
+            driver.pgconn.consume_input()
+            driver.pgconn.consume_input()
+        except self.engine.dialect.loaded_dbapi.OperationalError:
+            return False
+        return True
+
+
+def _discard(connection: Connection) -> None:
+    # Closing alone would first send a rollback, which fails if the server has gone.
+    connection.invalidate()
+    connection.close()
