@@ -74,6 +74,16 @@ def test_catching_up_twice_adds_nothing_twice(monkeypatch):
     assert ids == list(range(1, 11))
 
 
+def test_catching_up_early_loads_nothing_and_waits_for_nobody():
+    indexes = Partitions(DIMENSION, table := Table(units(3)), 10**9)
+    indexes.catch_up_if_loaded("p", 3)
+    with indexes.locked("p") as partition:
+        indexes.catch_up_if_loaded("p", 3)
+    assert table.loads == []
+    indexes.catch_up_if_loaded("p", 3)
+    assert partition.index.ids.tolist() == [1, 2, 3]
+
+
 def test_the_least_recently_used_index_goes_past_the_budget_and_loads_again():
     table = Table(units(100))
     indexes = Partitions(DIMENSION, table, budget_bytes=100_000)

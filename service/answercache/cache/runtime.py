@@ -10,6 +10,7 @@ from answercache.cache.eviction.hit_tally import HitTally
 from answercache.cache.hashing import Hasher
 from answercache.cache.offload import Offload
 from answercache.cache.prefix.memory import PrefixMemory
+from answercache.cache.recent_fences import RecentFences
 from answercache.cache.waiting import FillWatch
 from answercache.contract.errors import Misconfigured
 from answercache.settings import Settings
@@ -49,6 +50,7 @@ class Cache:
         self.offload = Offload(settings.max_pending_requests)
         self.fills = FillWatch(database, self.offload, clock)
         self.prefixes = PrefixMemory()
+        self.fences = RecentFences()
         if models is not None:
             self.models = models
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,7 +18,7 @@ from answercache.cache.review.queue import open_review
 from answercache.cache.runtime import Cache
 from answercache.cache.writer import NamespaceWriter, namespace_writer
 from answercache.contract.access import Caller, Role
-from answercache.contract.errors import Invalid
+from answercache.contract.errors import Invalid, Unavailable
 from answercache.contract.policy import Policy
 from answercache.contract.reasons import Outcome, Reason
 from answercache.contract.store import Refused, Stored, StoreRequest, StoreResult
@@ -88,7 +89,12 @@ def admit(cache: Cache, caller: Caller, arrivals: Sequence[Arrival]) -> list[Sto
     """Stores or refuses each of one namespace's arrivals, in one transaction."""
     with namespace_writer(cache, arrivals[0].key.namespace) as writer:
         policy = decode_policy(writer.row.policy)
-        return [_admit(cache, caller, writer, policy, arrival) for arrival in arrivals]
+        results = [_admit(cache, caller, writer, policy, arrival) for arrival in arrivals]
+    if len(results) == 1 and results[0].stored:
+        # Otherwise the next lookup does this, while its user waits.
+        with suppress(Unavailable):
+            cache.partitions.catch_up_if_loaded(arrivals[0].key.partition, writer.row.position)
+    return results
 
 
 def _admit(cache: Cache, caller: Caller, writer: NamespaceWriter, policy: Policy, arrival: Arrival) -> StoreResult:
@@ -153,13 +159,18 @@ def _judge(
     generation = Generation.of(arrival.lease, arrival.generated_at, writer.now)
     if generation.began_at <= writer.row.event_horizon:
         return _Refusal(Reason.GENERATED_TOO_LONG_AGO)
-    if refusal := _fence(writer, policy, arrival, generation, previous):
+    if refusal := _fence(cache, writer, policy, arrival, generation, previous):
         return refusal
     return _Refusal(Reason.SUPERSEDED) if is_superseded(generation, previous, writer.now) else allowed
 
 
 def _fence(
-    writer: NamespaceWriter, policy: Policy, arrival: Arrival, generation: Generation, previous: EntryHead | None
+    cache: Cache,
+    writer: NamespaceWriter,
+    policy: Policy,
+    arrival: Arrival,
+    generation: Generation,
+    previous: EntryHead | None,
 ) -> _Refusal | None:
     row = writer.row
     since = generation.began_at - policy.settle_seconds
@@ -170,7 +181,8 @@ def _fence(
     succeeds = previous.id if previous and not generation.assumed else None
     entry_id = arrival.original.entry_id if arrival.original else succeeds
     columns = {**_identity(arrival), "principal": arrival.key.principal, "id": entry_id}
-    fenced = fenced_by(writer.fences_since(position, since), generation, policy.settle_seconds, columns, arrival.labels)
+    fences = writer.fences_since(cache.fences, position, since).may_select(columns, arrival.labels)
+    fenced = fenced_by(fences, generation, policy.settle_seconds, columns, arrival.labels)
     if fenced is None:
         return None
     reason, fence = fenced

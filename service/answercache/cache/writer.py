@@ -7,13 +7,12 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
+from answercache.cache.recent_fences import FenceIndex, RecentFences
 from answercache.cache.runtime import Cache
 from answercache.contract.records import EntryState
-from answercache.storage import audit, entries, events, namespaces
+from answercache.storage import audit, entries, namespaces
 from answercache.storage.audit import AuditRow
-from answercache.storage.criteria import Criteria, decode_criteria
 from answercache.storage.entries import Removed
-from answercache.storage.events import Fence
 from answercache.storage.namespaces import NamespaceRow
 
 # Entries removed in one transaction. On SQLite every lookup's audit record waits for it, so it must be brief.
@@ -29,15 +28,14 @@ class NamespaceWriter:
         self.now = now
         self.records: list[AuditRow] = []
         self._resized: Counter[str] = Counter()
-        self._fences: dict[tuple[int, float], list[tuple[Fence, Criteria]]] = {}
+        self._fences: FenceIndex | None = None
 
-    def fences_since(self, position: int, time: float) -> list[tuple[Fence, Criteria]]:
+    def fences_since(self, recent: RecentFences, position: int, time: float) -> FenceIndex:
         """No event can arrive while the lock is held, so the stores of a batch share one reading."""
-        since = (min(position, self.row.last_event_position), time)
-        if since not in self._fences:
-            fences = events.fences_since(self.connection, self.row.name, *since)
-            self._fences = {since: [(fence, decode_criteria(fence.criteria)) for fence in fences]}
-        return self._fences[since]
+        position = min(position, self.row.last_event_position)
+        if not (self._fences and self._fences.covers(position, time)):
+            self._fences = recent.since(self.connection, self.row, position, time, self.now)
+        return self._fences
 
     def next_position(self) -> int:
         self.row.position += 1

@@ -78,6 +78,16 @@ class Partitions:
         finally:
             self._keep_to_budget(name, partition)
 
+    def catch_up_if_loaded(self, name: str, sequence: int) -> None:
+        """Waits for nobody: a lookup that needs the entries fetches them itself."""
+        partition = self._loaded.get(name)
+        if partition and partition.lock.acquire(blocking=False):
+            try:
+                partition.catch_up(sequence)
+            finally:
+                partition.lock.release()
+                self._keep_to_budget(name, partition)
+
     def _keep_to_budget(self, name: str, used: Partition) -> None:
         size = used.index.nbytes + _OVERHEAD_BYTES
         if size == used.counted_bytes:

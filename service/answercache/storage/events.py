@@ -54,6 +54,9 @@ _FENCES_SINCE = Prepared(
         _in_namespace.where(fences.c.created_at >= bindparam("time")),
     )
 )
+_COUNT_SINCE = Prepared(
+    select(func.count()).where(fences.c.namespace == bindparam("namespace"), fences.c.created_at >= bindparam("time"))
+)
 
 
 def add(connection: Connection, event: EventRow, its_fences: list[Fence]) -> None:
@@ -87,6 +90,11 @@ def fences_of(connection: Connection, event: EventRow) -> list[Fence]:
 def fences_since(connection: Connection, namespace: str, position: int, time: float) -> list[Fence]:
     rows = _FENCES_SINCE.rows(connection, namespace=namespace, position=position, time=time)
     return [Fence._make(row) for row in rows]
+
+
+def count_fences_since(connection: Connection, namespace: str, time: float) -> int:
+    ((count,),) = _COUNT_SINCE.rows(connection, namespace=namespace, time=time)
+    return int(count)
 
 
 def selected_ids(connection: Connection, fence: Fence, criteria: Criteria, limit: int) -> list[str]:
