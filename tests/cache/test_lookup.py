@@ -1,11 +1,13 @@
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import update
 
 from answercache.cache.hashing import Hasher
 from answercache.contract.access import Caller, Role
 from answercache.contract.errors import Unavailable
 from answercache.storage import audit
+from answercache.storage.tables import contents
 from tests.support.driver import ANSWER, OPPOSITE, PARAPHRASE, QUESTION, key
 
 FULL_SCOPE = {"tenant": "acme", "principal": "u17", "groups": ["hr", "it"], "acl_version": "4"}
@@ -178,3 +180,13 @@ def test_no_answer_leaves_without_its_audit_record(node, monkeypatch):
             node.lookup()
     assert node.lookup().outcome == "hit"
     assert len(node.audit(outcome="hit")) == 1
+
+
+def test_a_damaged_reading_is_a_miss_for_a_paraphrase_and_hides_no_other_entry(node, caplog):
+    node.store()
+    with node.cache.database.transaction() as connection:
+        connection.execute(update(contents).values(reading=b"\0\0\0\x01{"))
+    assert (node.lookup(PARAPHRASE).reason, node.lookup().outcome) == ("matcher_failed", "hit")
+    assert "is damaged" in caplog.text and "travel" not in caplog.text
+    node.store(QUESTION.lower())
+    assert node.lookup(PARAPHRASE).outcome == "hit"

@@ -12,8 +12,6 @@ from answercache.matching.matcher import Matcher, Reading
 from answercache.matching.risk import RiskDetector, RiskFinding
 from answercache.settings import Settings
 
-_LONGEST_REMEMBERED = 2_000
-
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
@@ -54,18 +52,25 @@ class Models:
 class RecentMisses:
     """Saves a store the encoder's pass. Question hashes include the partition, so no scope sees another's."""
 
-    def __init__(self, size: int = 512) -> None:
+    def __init__(self, size: int = 512, characters: int = 8_000_000) -> None:
         self._size = size
+        self._characters_free = characters
         self._analyses: OrderedDict[str, Analysis] = OrderedDict()
         self._lock = threading.Lock()
 
     def remember(self, question: str, analysis: Analysis) -> None:
-        if len(analysis.reading.text) <= _LONGEST_REMEMBERED:
-            with self._lock:
-                self._analyses[question] = analysis
-                if len(self._analyses) > self._size:
-                    self._analyses.popitem(last=False)
+        with self._lock:
+            self._remove(question)
+            self._analyses[question] = analysis
+            self._characters_free -= len(analysis.reading.text)
+            while len(self._analyses) > self._size or self._characters_free < 0:
+                self._remove(next(iter(self._analyses)))
 
     def take(self, question: str) -> Analysis | None:
         with self._lock:
-            return self._analyses.pop(question, None)
+            return self._remove(question)
+
+    def _remove(self, question: str) -> Analysis | None:
+        if analysis := self._analyses.pop(question, None):
+            self._characters_free += len(analysis.reading.text)
+        return analysis

@@ -1,16 +1,20 @@
 """Finding an entry for the same question in other words: the index nominates, the matcher and the database decide."""
 
+import logging
 from collections.abc import Iterator
 
 from answercache.cache.analysis import Analysis
 from answercache.cache.hashing import HashedKey
 from answercache.cache.policy.permits import UNRESTRICTED, Denied
+from answercache.cache.review.queue import NEAR_MISS_CONFIDENCE
 from answercache.cache.runtime import Cache
 from answercache.cache.serving import NOTHING_STORED, Serve, Terms, TurnDown, more_telling
 from answercache.contract.reasons import Reason
-from answercache.matching.matcher import Reading
+from answercache.matching.matcher import Matcher, Reading, Verdict
 from answercache.storage import lookups
 from answercache.storage.lookups import Candidate
+
+logger = logging.getLogger(__name__)
 
 NOMINEES = 32
 MAX_LOOK_ALIKES = 6
@@ -19,6 +23,7 @@ MAX_VERIFIED = 3
 MAX_STALE_JUDGED = 2
 # Meeting this many dead entries suggests a mass invalidation, which one query clears up quicker than many.
 _DEAD_BEFORE_PRUNING = 4
+_FAILED = Verdict(False, Reason.MATCHER_FAILED, 0.0, 0.0, "guards")
 
 
 def search(cache: Cache, terms: Terms, key: HashedKey, sequence: int, asked: Analysis) -> Serve | TurnDown:
@@ -78,11 +83,14 @@ def _weigh(cache: Cache, terms: Terms, key: HashedKey, asked: Analysis, candidat
         return NOTHING_STORED
 
     minimum = max(terms.policy.confidence_needed(matcher.default_min_confidence), allowed.min_confidence)
-    verdict = matcher.judge(matcher.unpack(candidate.query, candidate.reading), asked.reading, minimum)
+    verdict = _judge(matcher, candidate, asked.reading, minimum)
     stale = terms.staleness(entry, allowed)
     if stale is not None:
         return TurnDown(stale, entry, verdict) if verdict.same else NOTHING_STORED
 
+    if not verdict.same and verdict.confidence < NEAR_MISS_CONFIDENCE:
+        # Nobody will be asked to label these two, and hashing a pair of long texts takes longer than judging it.
+        return TurnDown(verdict.reason, entry, verdict)
     pair = cache.hasher.pair(key, candidate.query, asked.reading.text)
     if not verdict.same:
         return TurnDown(verdict.reason, entry, verdict, pair)
@@ -94,3 +102,12 @@ def _weigh(cache: Cache, terms: Terms, key: HashedKey, asked: Analysis, candidat
     if reported and verdict.reason is not Reason.EXACT:
         return TurnDown(Reason.REPORTED_WRONG, entry, verdict, pair)
     return Serve(entry, answer, verdict, candidate.query, allowed, pair)
+
+
+def _judge(matcher: Matcher, candidate: Candidate, asked: Reading, minimum: float) -> Verdict:
+    try:
+        stored = matcher.unpack(candidate.query, candidate.reading)
+    except Exception as error:  # A failure is a miss. Its message might quote the text, so it is not logged.
+        logger.error("the reading of entry %s is damaged: %s", candidate.entry.id, type(error).__name__)
+        return _FAILED
+    return matcher.judge(stored, asked, minimum)
