@@ -129,6 +129,37 @@ def test_a_key_in_the_query_works_and_is_not_forwarded(site, provider):
     assert "fwd=miss" in reply.headers["cache-status"] and provider.calls[0].query == {"alt": "sse"}
 
 
+def status_after_a_revocation(site, path, request):
+    assert site.post("openai/v1/chat/completions", json=BODY).status_code == 200
+    site.http.delete(f"/v1/keys/{authenticate(site.node.cache, site.key).id}")
+    return site.post(path, **request).status_code
+
+
+EVERY_WAY_OUT = pytest.mark.parametrize(
+    ("path", "sent", "status"),
+    [
+        ("openai/v1/chat/completions", {"json": BODY}, 200),
+        ("openai/v1/chat/completions", {"json": BODY | {"model": "other"}}, 200),
+        ("openai/v1/chat/completions", {"json": BODY | {"n": 2}}, 200),
+        ("openai/v1/embeddings", {"json": {}}, 200),
+        ("openai/v1/chat/completions", {"content": b"{"}, 400),
+        ("nowhere/v1/chat/completions", {"json": BODY}, 404),
+    ],
+    ids=["hit", "miss", "bypass", "no generation", "broken", "no route"],
+)
+
+
+@EVERY_WAY_OUT
+def test_a_revocation_holds_at_once_for_a_key_that_was_just_used(site, provider, path, sent, status):
+    assert (status_after_a_revocation(site, path, sent), len(provider.calls)) == (401, 1)
+
+
+@EVERY_WAY_OUT
+def test_control_without_the_check_the_remembered_key_would_do(site, path, sent, status, monkeypatch):
+    monkeypatch.setattr("answercache.proxy.access.Visitor.check", lambda _: None)
+    assert status_after_a_revocation(site, path, sent) == status
+
+
 def test_in_an_outage_recent_keys_reach_the_provider_and_nothing_is_served(site, provider, monkeypatch):
     known, unused, revoked = site.sdk(), site.sdk(key=site.new_key()), site.sdk(key=(token := site.new_key()))
     expiring = site.sdk(key=site.new_key(expires_at=site.node.cache.clock.time(60)))

@@ -1,13 +1,14 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from sqlalchemy import text
 
 from answercache.cache.writer import namespace_writer
-from answercache.contract.errors import Misconfigured
+from answercache.contract.errors import Misconfigured, Unavailable
 from answercache.storage import namespaces
-from answercache.storage.database import parse_url
+from answercache.storage.database import Database, parse_url
 
 
 def test_stores_are_synced_to_disk_and_lookup_records_are_not(node, backend):
@@ -65,3 +66,15 @@ def test_plain_postgres_urls_work_and_others_are_explained():
         with pytest.raises(Misconfigured, match="ANSWERCACHE_DATABASE_URL") as raised:
             parse_url(url)
         assert "hunter2" not in str(raised.value)
+
+
+def test_a_pool_refuses_a_loan_past_its_size_and_lends_again_after_a_failure(database_url, monkeypatch):
+    monkeypatch.setattr("answercache.storage.pool.CONNECTION_WAIT_SECONDS", 0)
+    with closing(Database(parse_url(database_url), connections=1)) as database:
+        with database.reading() as first, pytest.raises(Unavailable, match="too busy"), database.reading():
+            pass
+        with pytest.raises(Unavailable, match="unavailable"), database.reading() as again:
+            raise again.dialect.loaded_dbapi.OperationalError
+        with database.reading() as replacement:
+            assert first is again is not replacement
+            assert replacement.scalar(text("SELECT 1")) == 1
