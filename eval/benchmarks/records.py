@@ -67,6 +67,7 @@ def questions(now):
             for span, step, period in ((HOUR, 60, "minute"), (DAY, HOUR, "hour"), (7 * DAY, DAY, "day"))
         ),
         ("/v1/stats", {"group_by": "day"}),
+        ("/v1/namespaces", {}),
         *((path, {"limit": 50}) for path in ("/v1/audit", "/v1/entries", "/v1/reviews")),
         ("/v1/audit", {"entry_id": "ent_0_1", "limit": 20}),
     ]
