@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from operator import sub
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, func, select, text
+from sqlalchemy import Connection, Row, func, select, text, true, tuple_
 
 from answercache.storage.audit_search import IN_PREFIX_LAYER, ids_between
 from answercache.storage.listings import Reach
@@ -33,6 +34,10 @@ _USED_THE_CACHE = (
     (audit.c.cache_read_tokens > 0) | (audit.c.cache_write_tokens > 0),
 )
 _NAMED_AT_ONCE = 5_000
+_SUMS = (
+    func.count(),
+    *(func.coalesce(func.sum(prefix_uses.c[name]), 0) for name in ("write_tokens", "write_cost_usd")),
+)
 
 
 def reports(
@@ -62,17 +67,27 @@ def write(connection: Connection, uses: Collection[PrefixUse]) -> None:
 def unread(
     connection: Connection, reach: Reach, since: float, until: float, unless_used: tuple[str, str], listed: int
 ) -> tuple[int, int, float, list[PrefixUse]]:
-    """Their count, tokens and cost, and the largest. Those with a report between two ids are left to the caller."""
-    used = select(audit.c.prefix).where(*_USED_THE_CACHE, *ids_between(*unless_used), *reach.conditions(audit))
+    """Their count, tokens and cost, and the largest. Those with a report between two ids are left to the caller.
+
+    Those are few, and taking them away afterwards takes half as long as testing every row against them.
+    """
+    reported = select(audit.c.namespace, audit.c.prefix).where(*_USED_THE_CACHE, *ids_between(*unless_used))
+    used = reported.where(*reach.conditions(audit))
     conditions: list[Any] = [
         # Only a tenant's few rows are quicker to find by the index, which SQLite uses if the test is spelt its way.
         text("NOT was_read" if reach.tenants else "was_read = false"),
         prefix_uses.c.written_at >= since,
         prefix_uses.c.written_at < until,
-        prefix_uses.c.prefix.not_in(used),
         *reach.conditions(prefix_uses),
     ]
-    sums: list[ColumnElement[Any]] = [func.sum(prefix_uses.c.write_tokens), func.sum(prefix_uses.c.write_cost_usd)]
-    count, tokens, cost = connection.execute(select(func.count(), *sums).where(*conditions)).one()
-    largest = select(prefix_uses).where(*conditions).order_by(prefix_uses.c.write_tokens.desc()).limit(listed)
-    return count, int(tokens or 0), cost or 0, [PrefixUse(*row) for row in connection.execute(largest)]
+    # One statement, so that both sums see the same rows while the rollup writes them.
+    every = select(*_SUMS).where(*conditions).subquery()
+    left_out = select(*_SUMS).where(*conditions, tuple_(*prefix_uses.primary_key).in_(used)).subquery()
+    differences = select(*map(sub, every.c, left_out.c)).select_from(every.join(left_out, true()))
+    count, tokens, cost = connection.execute(differences).one()
+
+    keys = set(map(tuple, connection.execute(used)))
+    largest = select(prefix_uses).where(*conditions).order_by(prefix_uses.c.write_tokens.desc())
+    rows = connection.execute(largest.limit(listed + len(keys)))
+    kept = [PrefixUse(*row) for row in rows if (row.namespace, row.prefix) not in keys]
+    return count, int(tokens), max(cost, 0), kept[:listed]

@@ -36,7 +36,7 @@ class Tally(NamedTuple):
 
     @classmethod
     def decode(cls, text: str) -> "Tally":
-        return cls(*from_json(text))
+        return cls._make(from_json(text))
 
     @classmethod
     def together(cls, parts: list["Tally"]) -> "Tally":
@@ -58,16 +58,17 @@ class Tally(NamedTuple):
         return len(self.sums) > 1
 
     def merge(self, other: "Tally") -> None:
+        own_sums, own_durations = self
         for family, sums in other.sums.items():
-            if family in self.sums:
-                add_sums(self.sums[family], sums)
+            if family in own_sums:
+                add_sums(own_sums[family], sums)
             else:
-                self.sums[family] = sums.copy()
+                own_sums[family] = sums.copy()
         for family, durations in other.durations.items():
-            if family in self.durations:
-                histogram.merge(self.durations[family], durations)
+            if family in own_durations:
+                histogram.merge(own_durations[family], durations)
             else:
-                self.durations[family] = durations.copy()
+                own_durations[family] = durations.copy()
 
     def add_record(self, record: Record, facts: Facts) -> None:
         self._add("records", "all", 1)
@@ -134,7 +135,7 @@ class Tally(NamedTuple):
 
 def add_sums(into: Sums, other: Sums) -> None:
     for name, amount in other.items():
-        into[name] = into.get(name, 0) + amount
+        into[name] = into[name] + amount if name in into else amount
 
 
 def cache_costs(detail: str | None) -> tuple[float | None, float | None]:
