@@ -16,7 +16,9 @@ from tests.support.driver import Clock, Driver
 from tests.support.postgres import Postgres, find_binaries
 from tests.support.server import ADMIN_KEY, SECRET, WEBHOOK_SECRET, environment
 
-hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
 hypothesis.settings.load_profile("seeded")
 
 
