@@ -75,7 +75,7 @@ def _whole_numbers(value: Any) -> Any:
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
     if isinstance(value, dict):
-        return {name: _whole_numbers(member) for name, member in value.items()}
+        return {name: member if type(member) is str else _whole_numbers(member) for name, member in value.items()}
     if isinstance(value, list | tuple):
-        return [_whole_numbers(member) for member in value]
+        return [member if member is None or type(member) is str else _whole_numbers(member) for member in value]
     return value

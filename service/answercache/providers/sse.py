@@ -4,7 +4,8 @@ import json
 import re
 from typing import Any
 
-_BLANK_LINE = re.compile(rb"(?>\r\n|\n|\r){2}")
+# Written out twice, so that `re` can skip to the first line break.
+_BLANK_LINE = re.compile(rb"(?:\r\n?+|\n)(?:\r\n?+|\n)")
 
 
 def event(data: Any, name: str | None = None) -> bytes:
