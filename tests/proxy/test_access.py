@@ -183,7 +183,7 @@ def test_in_an_outage_recent_keys_reach_the_provider_and_nothing_is_served(site,
 
 @pytest.mark.parametrize("failing", ["Lookup", "store", "meter", "Planning"])
 def test_a_fault_in_the_cache_does_not_fail_the_request(site, provider, stream, failing, monkeypatch, caplog):
-    def fail(*_):
+    def fail(*_, **__):
         raise RuntimeError
 
     monkeypatch.setattr(f"answercache.proxy.ledger.{failing}", fail)

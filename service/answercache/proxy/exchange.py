@@ -65,12 +65,12 @@ class Exchange:
         if planned.explicit_cache:
             # Explicit caches are documented for this version alone, and the SDK's default is another.
             path = self.endpoint.path.replace(f"/{self.endpoint.version}/", f"/{API_VERSION}/", 1)
-            response = await self._send(replace(self.endpoint, path=path), encode(planned.plan.request))
+            response = await self._send(replace(self.endpoint, path=path), encode(planned.request))
             if response.status not in (403, 404):
                 return response
             response.release()
             planned = await ledger.plan_without(planned.explicit_cache)
-        request = planned.plan.request
+        request = planned.request
         return await self._send(self.endpoint, await off_the_loop(len(self.body), lambda: encode(request)))
 
     async def _send(self, endpoint: Endpoint, body: bytes) -> aiohttp.ClientResponse:

@@ -167,7 +167,7 @@ class Ledger:
             route=route.name,
             share_prefix=route.share_prefix,
         )
-        return Planning(self.cache, self.caller, request)
+        return Planning(self.cache, self.caller, request, hashed=self._lookup.key if self._lookup else None)
 
     def _attempt(self, question: Question, may_wait: bool) -> LookupResult | None:
         if self._lookup is None:
@@ -244,8 +244,8 @@ class Ledger:
     def _wrap_up(self) -> None:
         self._give_up_lease()
         planned, self._planned = self._planned, None
-        if planned:
-            self.cache.audit.append(planned.record)
+        if planned and self._planning:
+            self._planning.commit(planned)
 
     def _give_up_lease(self) -> None:
         lease, self._lease = self._lease, None

@@ -51,7 +51,7 @@ def planning(node, tenant="acme", **changes):
 
 def plan(node, tenant="acme", **changes):
     pending = planning(node, tenant, **changes)
-    return (pending.attempt() or asyncio.run(pending.create_cache())).plan
+    return pending.commit(pending.attempt() or asyncio.run(pending.create_cache()))
 
 
 def name(node, tenant="acme"):

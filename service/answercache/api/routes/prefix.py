@@ -12,15 +12,15 @@ router = keyed_router("Provider prefix caching")
 @router.post("/v1/prefix/plan", response_model=Plan)
 def plan_prefix(call: Call, body: PlanRequest) -> Plan | Awaitable[Plan]:
     """The request to send so that the provider caches its shared part for this scope. Needs the `lookup` role."""
-    from answercache.cache.prefix.plan import Planning, commit
+    from answercache.cache.prefix.plan import Planning
 
     planning = Planning(call.cache, call.caller, body, call.started)
 
     async def with_new_cache() -> Plan:
-        return await call.cache.offload(partial(commit, call.cache, await planning.create_cache()))
+        return await call.cache.offload(partial(planning.commit, await planning.create_cache()))
 
     planned = planning.attempt()
-    return commit(call.cache, planned) if planned else with_new_cache()
+    return planning.commit(planned) if planned else with_new_cache()
 
 
 @router.post("/v1/prefix/usage")

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from answercache.cache.audit_log import key_columns, new_record
+from answercache.cache.hashing import HashedKey
 from answercache.cache.ids import new_id
 from answercache.cache.prefix.scope import current_epoch, owner_columns, prefix_hash
 from answercache.cache.prefix.usage import cache_creation_record
@@ -21,7 +22,6 @@ from answercache.providers.prices import price_explicit_cache
 from answercache.providers.retention import Control, read_retention
 from answercache.providers.routes import Route
 from answercache.storage import provider_caches
-from answercache.storage.audit import AuditRow
 
 # An explicit cache must outlast the request that names it.
 _EXPIRY_MARGIN_SECONDS = 15
@@ -29,9 +29,12 @@ _EXPIRY_MARGIN_SECONDS = 15
 
 @dataclass(frozen=True, slots=True)
 class Planned:
-    plan: Plan
-    # Not committed yet, so that the proxy can send the request first.
-    record: AuditRow
+    """Only what is needed to send the request, so that the proxy can do that before the plan is recorded."""
+
+    request: Json
+    reason: PlanReason
+    decided_at: float
+    latency_ms: float
     explicit_cache: str | None = None
 
 
@@ -41,11 +44,13 @@ class Planning:
     caller: Caller
     request: PlanRequest
     started: float = field(default_factory=time.perf_counter)
+    # For a caller that has hashed the request's key already.
+    hashed: HashedKey | None = None
 
     def __post_init__(self) -> None:
         request, hasher = self.request, self.cache.hasher
         self.caller.require_key(request.key, Role.LOOKUP)
-        self._key = hasher.key(request.key)
+        self._key = self.hashed or hasher.key(request.key)
         scope = None if request.share_prefix else self._key
         self._prefix, self._owner = prefix_hash(hasher, request.key, scope), owner_columns(request.key, scope)
         self._last_event, self._epoch = self.cache.prefixes.epoch(self._prefix) or (0, 0)
@@ -94,6 +99,36 @@ class Planning:
         """With the epoch that this node last saw, and no explicit cache."""
         rewritten = self._planner.rewritten(self._cache_key(), scoped=not self.request.share_prefix)
         return self._planned(rewritten, reason or self._planner.reason)
+
+    def commit(self, planned: Planned) -> Plan:
+        request, facts, planner = self.request, self._facts, self._planner
+        record = new_record(
+            self.caller,
+            self._key.namespace,
+            Outcome.PLANNED,
+            planned.reason,
+            planned.decided_at,
+            layer=Layer.PREFIX,
+            detail={"prefix_tokens": planner.prefix_tokens},
+            latency_ms=planned.latency_ms,
+            request_id=request.request_id,
+            actor=self.cache.hasher.optional("actor", request.actor),
+            retention=request.retention,
+            prefix=prefix_hash(self.cache.hasher, request.key, self._key),
+            **key_columns(request.key, self._key),
+        )
+        self.cache.audit.append(record)
+        return Plan(
+            request=planned.request,
+            cacheable=planned.reason is PlanReason.CACHEABLE,
+            reason=planned.reason,
+            prefix_tokens=planner.prefix_tokens,
+            min_prefix_tokens=facts.min_prefix_tokens if facts else None,
+            breakeven_uses=self._breakeven_uses(),
+            retention=request.retention,
+            warnings=list(planner.advice()),
+            decision_id=record.id,
+        )
 
     def _find_model(self) -> str:
         """On Azure the request names a deployment, and on Gemini nothing: there the key may know the model."""
@@ -186,43 +221,11 @@ class Planning:
         return facts.breakeven_uses(kept / plain if kept and plain else 1)
 
     def _naming(self, name: str, explicit: ExplicitCache) -> Planned:
-        planned = self._planned(explicit.remainder | {"cachedContent": name}, PlanReason.CACHEABLE)
-        return Planned(planned.plan, planned.record, name)
+        return self._planned(explicit.remainder | {"cachedContent": name}, PlanReason.CACHEABLE, name)
 
-    def _planned(self, rewritten: Json, reason: PlanReason) -> Planned:
-        request, facts, planner = self.request, self._facts, self._planner
-        record = new_record(
-            self.caller,
-            self._key.namespace,
-            Outcome.PLANNED,
-            reason,
-            self.cache.clock(),
-            layer=Layer.PREFIX,
-            detail={"prefix_tokens": planner.prefix_tokens},
-            latency_ms=(time.perf_counter() - self.started) * 1000,
-            request_id=request.request_id,
-            actor=self.cache.hasher.optional("actor", request.actor),
-            retention=request.retention,
-            prefix=prefix_hash(self.cache.hasher, request.key, self._key),
-            **key_columns(request.key, self._key),
-        )
-        plan = Plan(
-            request=rewritten,
-            cacheable=reason is PlanReason.CACHEABLE,
-            reason=reason,
-            prefix_tokens=planner.prefix_tokens,
-            min_prefix_tokens=facts.min_prefix_tokens if facts else None,
-            breakeven_uses=self._breakeven_uses(),
-            retention=request.retention,
-            warnings=list(planner.advice()),
-            decision_id=record.id,
-        )
-        return Planned(plan, record)
-
-
-def commit(cache: Cache, planned: Planned) -> Plan:
-    cache.audit.append(planned.record)
-    return planned.plan
+    def _planned(self, rewritten: Json, reason: PlanReason, explicit_cache: str | None = None) -> Planned:
+        latency_ms = (time.perf_counter() - self.started) * 1000
+        return Planned(rewritten, reason, self.cache.clock(), latency_ms, explicit_cache)
 
 
 def forget_cache(cache: Cache, namespace: str, name: str) -> None:
