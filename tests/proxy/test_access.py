@@ -14,6 +14,7 @@ from tests.support.sdks import Chat, Gemini, Messages, status_of
 from tests.support.server import ADMIN_KEY, Server, environment
 
 BODY = {"model": "gpt-5.4", "messages": [{"role": "user", "content": QUESTION}]}
+MARKS = "a" + "\u0301" * 200
 
 
 def refusal(sdk, **fields):
@@ -141,11 +142,12 @@ EVERY_WAY_OUT = pytest.mark.parametrize(
         ("openai/v1/chat/completions", {"json": BODY}, 200),
         ("openai/v1/chat/completions", {"json": BODY | {"model": "other"}}, 200),
         ("openai/v1/chat/completions", {"json": BODY | {"n": 2}}, 200),
+        ("openai/v1/chat/completions", {"json": BODY | {"messages": [{"role": "user", "content": MARKS}]}}, 200),
         ("openai/v1/embeddings", {"json": {}}, 200),
         ("openai/v1/chat/completions", {"content": b"{"}, 400),
         ("nowhere/v1/chat/completions", {"json": BODY}, 404),
     ],
-    ids=["hit", "miss", "bypass", "no generation", "broken", "no route"],
+    ids=["hit", "miss", "bypass", "failed lookup", "no generation", "broken", "no route"],
 )
 
 
@@ -156,8 +158,21 @@ def test_a_revocation_holds_at_once_for_a_key_that_was_just_used(site, provider,
 
 @EVERY_WAY_OUT
 def test_control_without_the_check_the_remembered_key_would_do(site, path, sent, status, monkeypatch):
-    monkeypatch.setattr("answercache.proxy.access.Visitor.check", lambda _: None)
+    monkeypatch.setattr("answercache.proxy.access.Visitor.check", lambda *_: None)
     assert status_after_a_revocation(site, path, sent) == status
+
+
+def test_a_key_that_is_in_constant_use_still_expires(site):
+    sdk = site.sdk(key=site.new_key(expires_at=site.node.cache.clock.time(60)))
+    assert [sdk.ask(QUESTION).hit for _ in range(2)] == [False, True]
+    site.node.cache.clock.advance(61)
+    assert refusal(sdk) == 401
+
+
+def test_a_node_with_an_old_secret_serves_nothing_to_a_recent_key(site, monkeypatch):
+    assert [site.sdk().ask(QUESTION).hit for _ in range(2)] == [False, True]
+    monkeypatch.setattr(site.node.cache.hasher, "fingerprint", "of the old secret")
+    assert site.sdk().ask(QUESTION).status == "fwd=bypass; detail=cache_unavailable"
 
 
 def test_in_an_outage_recent_keys_reach_the_provider_and_nothing_is_served(site, provider, monkeypatch):

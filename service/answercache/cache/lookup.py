@@ -44,6 +44,8 @@ class Lookup:
     caller: Caller
     request: LookupRequest
     started: float = field(default_factory=time.perf_counter)
+    # For a caller whose API key is still to be checked: told whether the first read vouches for it, and may raise.
+    check_key: Callable[[bool], None] | None = None
     waited: bool = False
     analysis: Analysis | None = None
     # The position of the namespace's last invalidation, as of the latest attempt.
@@ -94,12 +96,15 @@ class Lookup:
             return result
 
     def _snapshot(self) -> Snapshot:
+        key = self.key
         while True:
             with self.cache.database.reading() as connection:
-                snapshot = lookups.snapshot(connection, self.key.namespace, self.key.partition, self.question)
+                snapshot = lookups.snapshot(connection, key.namespace, key.partition, self.question, self.caller.id)
+            if self.check_key:
+                self.check_key(snapshot is not None and snapshot.fingerprint == self.cache.hasher.fingerprint)
             if snapshot is not None:
                 return snapshot
-            with namespace_writer(self.cache, self.key.namespace):
+            with namespace_writer(self.cache, key.namespace):
                 pass  # A namespace appears on first use.
 
     def _decide(self, terms: Terms, snapshot: Snapshot) -> Decision:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from math import inf
 
 from answercache.cache.api_keys import authenticate
 from answercache.cache.lookup import LOOKUP_TIMEOUT_SECONDS
@@ -23,17 +24,17 @@ class Visitor:
 
     caller: Caller
     # None once the database has been asked.
-    _verify: Callable[[], object] | None = None
+    _verify: Callable[[Caller | None], object] | None = None
 
     @property
     def checked(self) -> bool:
         return self._verify is None
 
-    def check(self) -> None:
-        """Blocks, so that it can share a trip to a thread with the lookup."""
+    def check(self, vouched: bool = False) -> None:
+        """Blocks, to ask the database, unless another read has `vouched` for the key just now."""
         verify, self._verify = self._verify, None
         if verify:
-            verify()
+            verify(self.caller if vouched else None)
 
 
 class Gate:
@@ -60,9 +61,10 @@ class Gate:
             with suppress(Unavailable, Misconfigured):
                 await self._cache.offload(visitor.check, timeout=DATABASE_TIMEOUT_SECONDS)
 
-    def _verify(self, token: str | None, digest: bytes) -> Caller:
+    def _verify(self, token: str | None, digest: bytes, caller: Caller | None = None) -> Caller:
         try:
-            caller = authenticate(self._cache, token)
+            if caller is None or (caller.expires_at or inf) <= self._cache.clock():
+                caller = authenticate(self._cache, token)
         except Unauthenticated:
             self._verified.pop(digest, None)
             raise

@@ -16,7 +16,7 @@ from answercache.cache.prefix.usage import Metered, meter, usage_record
 from answercache.cache.runtime import Cache
 from answercache.cache.store import store
 from answercache.contract.access import Caller
-from answercache.contract.errors import Invalid, Problem, Unauthenticated
+from answercache.contract.errors import Invalid, Problem, Unauthenticated, Unavailable
 from answercache.contract.lookup import Bypass, Hit, LookupRequest, LookupResult, Miss, ReleaseRequest
 from answercache.contract.prefix import PlanReason, PlanRequest
 from answercache.contract.reasons import Outcome
@@ -141,9 +141,15 @@ class Ledger:
 
     def _decide(self, *, may_wait: bool = False) -> Verdict | None:
         """All that comes before the provider is called, since each trip to a thread adds to the first token's time."""
-        self.visitor.check()
         question = self.call.question
-        verdict = self._attempt(question, may_wait) if isinstance(question, Question) else self._bypass(question.reason)
+        try:
+            verdict = self._attempt(question, may_wait) if isinstance(question, Question) else self._bypass(question)
+        except Unavailable:
+            raise
+        except Exception:
+            # The request is about to be forwarded, perhaps before any read has vouched for its key.
+            self.visitor.check()
+            raise
         if verdict and not isinstance(verdict, Hit) and not self.control.only_if_cached and self._is_planned_for():
             # Whatever goes wrong here, `plan` meets again and deals with.
             with suppress(Exception):
@@ -174,7 +180,7 @@ class Ledger:
             fields = {"match": self.told.match or question.match, "max_age_seconds": self.control.max_age_seconds}
             wait_ms = 0 if self.control.only_if_cached else FILL_SECONDS * 1000
             request = parse(LookupRequest, self._asked(question) | fields | {"wait_ms": wait_ms})
-            self._lookup = Lookup(self.cache, self.caller, request, self.started)
+            self._lookup = Lookup(self.cache, self.caller, request, self.started, self.visitor.check)
         result = self._lookup.attempt(may_wait=may_wait)
         if isinstance(result, Miss):
             self._lease = result.lease
@@ -189,8 +195,9 @@ class Ledger:
             name: getattr(about, name) for name in ("key", "actor", "request_id")
         }
 
-    def _bypass(self, reason: str) -> Passed:
-        about, hasher = self.call.about, self.cache.hasher
+    def _bypass(self, why: Uncacheable) -> Passed:
+        self.visitor.check()
+        about, hasher, reason = self.call.about, self.cache.hasher, why.reason
         record = new_record(
             self.caller,
             self.route.namespace,

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, and_, bindparam, exists, func, literal_column, select
 
+from answercache.storage.api_keys import FINGERPRINT_IF_KEY_STANDS
 from answercache.storage.prepared import Prepared
 from answercache.storage.tables import IS_LIVE, contents, entries, namespaces, wrong_matches
 
@@ -39,6 +40,8 @@ class Snapshot(NamedTuple):
     policy: str
     position: int
     last_event: int
+    # None for an API key that is unknown or revoked.
+    fingerprint: str | None
     newest_sequence: int
     exact: EntryHead | None
     answer: Answer | None
@@ -61,7 +64,7 @@ _newest_sequence = select(func.max(entries.c.sequence)).where(_LIVE_IN_PARTITION
 _newest_position = select(func.max(entries.c.position)).where(_SAME_QUESTION).correlate(None).scalar_subquery()
 _NEWEST_OF_QUESTION = and_(_SAME_QUESTION, _IN_PARTITION, entries.c.position == _newest_position)
 
-_NAMESPACE = [namespaces.c.policy, namespaces.c.position, namespaces.c.last_event_position]
+_NAMESPACE = [namespaces.c.policy, namespaces.c.position, namespaces.c.last_event_position, FINGERPRINT_IF_KEY_STANDS]
 _SNAPSHOT = Prepared(
     select(*_NAMESPACE, _newest_sequence, contents.c.answer, contents.c.sources, *_HEAD)
     .select_from(namespaces.outerjoin(entries, _NEWEST_OF_QUESTION).outerjoin(contents, and_(_ITS_CONTENTS, IS_LIVE)))
@@ -93,16 +96,17 @@ _LIVE_SEQUENCES = Prepared(
 )
 
 
-def snapshot(connection: Connection, namespace: str, partition: str, question: str) -> Snapshot | None:
+def snapshot(connection: Connection, namespace: str, partition: str, question: str, api_key_id: str) -> Snapshot | None:
     """None when the namespace has not been used yet. `exact` is the question's newest entry, removed or not."""
-    row = _SNAPSHOT.row(connection, namespace=namespace, partition=partition, question=question)
+    row = _SNAPSHOT.row(connection, namespace=namespace, partition=partition, question=question, api_key_id=api_key_id)
     if row is None:
         return None
-    policy, position, last_event, newest_sequence, answer, sources, *head = row
+    policy, position, last_event, fingerprint, newest_sequence, answer, sources, *head = row
     return Snapshot(
         policy,
         position,
         last_event,
+        fingerprint,
         newest_sequence or 0,
         EntryHead._make(head) if head[0] else None,
         Answer(answer, sources) if answer else None,
