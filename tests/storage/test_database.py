@@ -6,7 +6,7 @@ import pytest
 from sqlalchemy import text
 
 from answercache.cache.writer import namespace_writer
-from answercache.contract.errors import Misconfigured, Unavailable
+from answercache.contract.errors import Invalid, Misconfigured, Unavailable
 from answercache.storage import namespaces
 from answercache.storage.database import Database, parse_url
 
@@ -78,3 +78,55 @@ def test_a_pool_refuses_a_loan_past_its_size_and_lends_again_after_a_failure(dat
         with database.reading() as replacement:
             assert first is again is not replacement
             assert replacement.scalar(text("SELECT 1")) == 1
+
+
+def sees_a_commit_after_an_abandoned_read(node):
+    """The cursor outlives the loan, as it does in a traceback."""
+    for _ in range(3):
+        node.lookup()
+    with closing(Database(node.cache.database.url, connections=1)) as database:
+        with pytest.raises(Invalid), database.reading() as connection:
+            rows = connection.execute(text("SELECT id FROM audit"))
+            rows.fetchone()
+            raise Invalid("found half way through the rows")
+        node.lookup()
+        with database.reading() as connection:
+            return connection.scalar(text("SELECT count(*) FROM audit")) == 4
+
+
+def test_an_abandoned_read_does_not_keep_the_next_borrower_in_the_past(node):
+    assert sees_a_commit_after_an_abandoned_read(node)
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_control_if_its_connection_were_lent_again_it_would(node, monkeypatch):
+    monkeypatch.setattr("answercache.storage.pool.Pool._is_clean", lambda *_: True)
+    assert not sees_a_commit_after_an_abandoned_read(node)
+
+
+def test_a_connection_that_comes_back_in_a_transaction_is_not_lent_again(database_url):
+    with closing(Database(parse_url(database_url), connections=1)) as database:
+        with database.reading() as first:
+            first.exec_driver_sql("BEGIN")
+        with database.reading() as second:
+            assert first.closed and second.scalar(text("SELECT 1")) == 1
+
+
+@pytest.mark.parametrize("backend", ["postgres"])
+def test_connections_that_the_server_ends_are_replaced_whether_idle_or_in_a_transaction(database_url):
+    def end(backend_id):
+        with database.unsynced_statement() as other:
+            assert other.scalar(text("SELECT pg_terminate_backend(:id, 10000)"), {"id": backend_id})
+
+    own_id = text("SELECT pg_backend_pid()")
+    with closing(Database(parse_url(database_url))) as database:
+        with database.transaction() as connection:
+            idle = connection.scalar(own_id)
+        end(idle)
+        with database.transaction() as connection:
+            busy = connection.scalar(own_id)
+        with pytest.raises(Unavailable), database.transaction() as connection:
+            end(busy)
+            connection.scalar(own_id)
+        with database.transaction() as connection:
+            assert connection.scalar(own_id) not in (idle, busy)

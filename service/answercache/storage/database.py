@@ -119,14 +119,15 @@ class Database:
     @contextmanager
     def _connection(self, pool: Pool) -> Iterator[Connection]:
         try:
-            connection = pool.take()
+            connection, failed = pool.take(), True
             try:
                 yield connection
+                failed = False
             except self._outages:
                 connection.invalidate()
                 raise
             finally:
-                pool.give_back(connection)
+                pool.give_back(connection, failed=failed)
         except self._outages as error:
             raise Unavailable("the database is unavailable") from getattr(error, "orig", error)
 

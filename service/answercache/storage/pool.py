@@ -12,6 +12,8 @@ from sqlalchemy import Connection, Engine
 from answercache.contract.errors import Unavailable
 
 CONNECTION_WAIT_SECONDS = 5
+# libpq's PQTRANS_IDLE. Importing psycopg for it would slow every start on SQLite.
+_POSTGRES_IDLE = 0
 
 
 class Pool:
@@ -38,12 +40,12 @@ class Pool:
             self._places.put(None)
             raise
 
-    def give_back(self, connection: Connection) -> None:
+    def give_back(self, connection: Connection, *, failed: bool) -> None:
         try:
-            if connection.invalidated:
-                connection.close()
-            else:
+            if not connection.invalidated and self._is_clean(connection, failed):
                 self._idle.append(connection)
+            else:
+                _discard(connection)
         finally:
             self._places.put(None)
 
@@ -55,6 +57,14 @@ class Pool:
         with suppress(IndexError):
             return self._idle.pop()
         return None
+
+    def _is_clean(self, connection: Connection, failed: bool) -> bool:
+        """Whether its next statement would see every commit, such as a revocation or an invalidation."""
+        driver: Any = connection.connection.dbapi_connection
+        if self.engine.name == "sqlite":
+            # A failure may leave a query half read. That keeps its snapshot, and nothing shows that it does.
+            return not (failed or driver.in_transaction)
+        return bool(driver.pgconn.transaction_status == _POSTGRES_IDLE)
 
     def _is_open(self, connection: Connection) -> bool:
         """Notices a restarted Postgres without a round trip: the first read takes its goodbye, the second fails."""
