@@ -1,4 +1,6 @@
 import asyncio
+import threading
+from contextlib import nullcontext
 
 import pytest
 
@@ -6,8 +8,8 @@ from answercache.cache import store
 from answercache.cache.api_keys import authenticate, create_key, revoke_key
 from answercache.cache.lookup import Lookup, release
 from answercache.contract.access import OPERATOR, KeyRequest
-from answercache.contract.errors import Invalid, Unauthenticated
-from answercache.contract.lookup import LookupRequest, ReleaseRequest
+from answercache.contract.errors import Invalid, Unauthenticated, Unavailable
+from answercache.contract.lookup import Hit, LookupRequest, ReleaseRequest
 from answercache.storage import fills
 from tests.support.driver import ANSWER, PARAPHRASE, QUESTION, key
 
@@ -195,21 +197,39 @@ def test_a_waiter_that_runs_out_of_time_gets_a_lease_of_its_own(node):
     assert len(node.audit(outcome="miss")) == 2
 
 
-@pytest.mark.parametrize("backend", ["sqlite"])
-def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node, monkeypatch):
-    # The herd is woken in waves, this far apart. They would pile up if the machine stalled for three of them.
-    monkeypatch.setattr("answercache.cache.waiting._SLOWEST_POLL_SECONDS", 1.5)
-    node = new_node(max_pending_requests=128)
+def outcomes_of_a_herd(node, monkeypatch):
+    """No attempt ends until the whole herd is awake."""
     lease = node.lookup().lease
-    herd = [patient_lookup(node) for _ in range(160)]
+    herd = [patient_lookup(node) for _ in range(40)]
+    woken, all_awake = [], threading.Event()
+    until_free, attempt = node.cache.fills.until_free, Lookup.attempt
+
+    async def counted(*arguments):
+        await until_free(*arguments)
+        woken.append(arguments)
+        if len(woken) == len(herd):
+            asyncio.get_running_loop().call_soon(all_awake.set)
+
+    monkeypatch.setattr(node.cache.fills, "until_free", counted)
+    monkeypatch.setattr(Lookup, "attempt", lambda pending: all_awake.wait() and attempt(pending))
+    node.store(lease=lease)
 
     async def scenario():
-        waiters = asyncio.gather(*(pending.wait() for pending in herd))
-        await asyncio.sleep(0.05)
-        node.store(lease=lease)
-        return {result.outcome for result in await waiters}
+        return await asyncio.gather(*(pending.wait() for pending in herd), return_exceptions=True)
 
-    assert asyncio.run(scenario()) == {"hit"}
+    return {type(result) for result in asyncio.run(scenario())}
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_a_herd_larger_than_the_node_takes_on_at_once_is_all_served(new_node, monkeypatch):
+    assert outcomes_of_a_herd(new_node(max_pending_requests=8), monkeypatch) == {Hit}
+
+
+@pytest.mark.parametrize("backend", ["sqlite"])
+def test_control_without_the_queue_part_of_the_herd_is_refused(new_node, monkeypatch):
+    node = new_node(max_pending_requests=8)
+    monkeypatch.setattr(node.cache.offload, "_herd_places", nullcontext())
+    assert outcomes_of_a_herd(node, monkeypatch) == {Hit, Unavailable}
 
 
 def test_a_key_that_is_revoked_while_it_waits_gets_no_answer(node):

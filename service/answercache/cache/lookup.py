@@ -86,13 +86,13 @@ class Lookup:
         self.waited = True
         while True:
             await self.cache.fills.until_free(self.key.namespace, self.question, self._wait_left())
-            result = await self.cache.offload(self.attempt, timeout=LOOKUP_TIMEOUT_SECONDS)
+            result = await self.cache.offload(self.attempt, timeout=LOOKUP_TIMEOUT_SECONDS, in_herd=True)
             if result is None:
                 continue
             if isinstance(result, Miss) and caller_left and await caller_left():
                 # Nobody is there to generate the answer, so the next waiter should.
                 request = ReleaseRequest(namespace=self.key.namespace, lease=result.lease)
-                await self.cache.offload(partial(release, self.cache, self.caller, request))
+                await self.cache.offload(partial(release, self.cache, self.caller, request), in_herd=True)
             return result
 
     def _snapshot(self) -> Snapshot:

@@ -11,8 +11,6 @@ from answercache.storage.database import Database
 
 _FIRST_POLL_SECONDS = 0.005
 _SLOWEST_POLL_SECONDS = 0.1
-# A whole herd that woke at once would be past what the node takes on, and be refused.
-_WOKEN_TOGETHER = 40
 
 
 @dataclass
@@ -39,11 +37,9 @@ class FillWatch:
         watch = self._watches.get(fill)
         if watch is None or watch.poller.done():
             watch = self._watches[fill] = _Watch(asyncio.create_task(self._poll(namespace, fill)))
-        wave = watch.waiters // _WOKEN_TOGETHER
         watch.waiters += 1
         try:
             await asyncio.wait([watch.poller], timeout=timeout)
-            await asyncio.sleep(wave * _SLOWEST_POLL_SECONDS)
         finally:
             watch.waiters -= 1
             if not watch.waiters:

@@ -79,7 +79,8 @@ class Ledger:
         if isinstance(question := self.call.question, Uncacheable):
             return await self._try(self._decide) or Passed(question.reason)
         for waits_left in reversed(range(_WAITS + 1)):
-            if (verdict := await self._try(partial(self._decide, may_wait=waits_left > 0))) or not self.working:
+            verdict = await self._try(partial(self._decide, may_wait=waits_left > 0), in_herd=self.waited)
+            if verdict or not self.working:
                 break
             assert self._lookup is not None
             self.waited = self._lookup.waited = True
@@ -125,11 +126,11 @@ class Ledger:
             self.working = True
             await self._try(self._wrap_up)
 
-    async def _try(self, work: Callable[[], T]) -> T | None:
+    async def _try(self, work: Callable[[], T], *, in_herd: bool = False) -> T | None:
         if not self.working:
             return None
         try:
-            return await self.cache.offload(work, timeout=DATABASE_TIMEOUT_SECONDS)
+            return await self.cache.offload(work, timeout=DATABASE_TIMEOUT_SECONDS, in_herd=in_herd)
         except Unauthenticated:
             raise
         except Problem as problem:
