@@ -70,6 +70,8 @@ def serve(
             proxy_headers=False,
             server_header=False,
             timeout_keep_alive=75,
+            # The default of 5 seconds kills a worker that a busy machine is slow to start, and then its replacement.
+            timeout_worker_healthcheck=60,
             timeout_graceful_shutdown=REQUESTS_SECONDS,
         )
 
