@@ -2,12 +2,14 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
+from math import ceil, inf
+from pathlib import Path
 
 
-@cache
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return ceil(_allowance())
 
 
 def a_core_is_idle() -> bool:
@@ -15,7 +17,26 @@ def a_core_is_idle() -> bool:
     if sys.platform != "linux":
         return False
     running = int(os.pread(_load_file(), 64, 0).split()[3].partition(b"/")[0])
-    return 0 < running < usable_cores()
+    return 0 < running <= _allowance() - 1
+
+
+def cpu_quota(groups: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> float:
+    """In cores: the least that this process's control group (version 2), or one above it, allows."""
+    quota = inf
+    with suppress(OSError):
+        own = Path(membership.read_text().partition("0::/")[2].strip())
+        for group in (own, *own.parents):
+            with suppress(FileNotFoundError):
+                limit, period = (groups / group / "cpu.max").read_text().split()
+                if limit != "max":
+                    quota = min(quota, int(limit) / int(period))
+    return quota
+
+
+@cache
+def _allowance() -> float:
+    """A container sees all of its host's cores, and is throttled if it uses more than its quota."""
+    return min(len(os.sched_getaffinity(0)), cpu_quota()) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @cache
