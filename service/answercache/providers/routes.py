@@ -62,6 +62,13 @@ class Route(Request):
         scheme = "Bearer " if self.provider == "openai" else ""
         return {_KEY_HEADERS[self.provider]: scheme + self.credential()}
 
+    def outbound_proxy(self) -> str | None:
+        """What `HTTPS_PROXY`, `NO_PROXY` and the like say of this upstream."""
+        from urllib.request import getproxies, proxy_bypass
+
+        address = urlsplit(self.upstream)
+        return None if proxy_bypass(str(address.hostname)) else getproxies().get(address.scheme)
+
 
 def read_routes(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Route]:
     routes = {}

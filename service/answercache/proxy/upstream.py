@@ -3,7 +3,6 @@
 import io
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from yarl import URL
@@ -44,14 +43,13 @@ class Upstream:
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         """aiohttp, since httpx adds milliseconds to a miss's first token."""
-        address = URL(self.route.upstream)
         self._client = aiohttp.ClientSession(
             # No limit: a slow stream must never make another request wait for a connection.
             connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=30),
             # A cookie that one tenant's reply set must not go out with another's request.
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(connect=_CONNECT_SECONDS, sock_read=self.route.timeout_seconds),
-            proxy=None if proxy_bypass(str(address.host)) else getproxies().get(address.scheme),
+            proxy=self.route.outbound_proxy(),
         )
         async with self._client:
             yield
