@@ -9,7 +9,7 @@ from typing import Any
 from starlette.requests import Request
 
 from answercache.contract.errors import Invalid, Malformed, TooLarge, Unavailable
-from answercache.contract.values import MAX_JSON_DEPTH
+from answercache.contract.values import TOO_DEEP
 
 UPLOAD_SECONDS = 60
 # Every ordinary request is under this, so large ones cannot crowd them out.
@@ -58,10 +58,11 @@ async def _in_time() -> AsyncIterator[None]:
         raise Malformed(f"the body did not arrive within {UPLOAD_SECONDS} seconds") from None
 
 
-def parse_json(body: bytes) -> Any:
+def parse_json(body: bytes, **options: Any) -> Any:
+    """`options` are those of `json.loads`."""
     try:
-        return json.loads(body)
+        return json.loads(body, **options)
     except RecursionError:
-        raise Invalid(f"must not be nested more than {MAX_JSON_DEPTH} deep", field="body") from None
+        raise Invalid(TOO_DEEP, field="body") from None
     except ValueError as error:
         raise Malformed(f"the body is not JSON: {error}") from None

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from answercache.cache.recent_fences import FenceIndex
 from answercache.cache.writer import namespace_writer
-from answercache.storage import events, transfer
+from answercache.storage import events
 from answercache.storage.criteria import Criteria
 from answercache.storage.events import Fence
 from answercache.storage.namespaces import NamespaceRow
@@ -58,7 +58,8 @@ def stored_after_an_imported_fence(node):
     node.invalidate({"tags": ["other"]})
     assert node.store().stored
     with namespace_writer(node.cache, "support") as writer:
-        transfer.add_fence(writer.connection, Fence("support", "imported", 0, writer.now, False, Criteria().encode()))
+        imported = Fence("support", "imported", 0, writer.now, False, Criteria().encode())
+        events.add_fences(writer.connection, [imported])
     return node.store().stored
 
 

@@ -98,9 +98,15 @@ def _argument(request: Request, body: bytes, name: str, adapter: TypeAdapter[Any
     try:
         if name == "body":
             return adapter.validate_python(parse_json(body))
-        return adapter.validate_python(dict(request.query_params) if name == "query" else request.path_params[name])
+        return adapter.validate_python(_query(request) if name == "query" else request.path_params[name])
     except ValidationError as error:
         raise Invalid.from_validation(error, whole=name) from None
+
+
+def _query(request: Request) -> dict[str, str | list[str]]:
+    """A repeated parameter is a list, so a field that takes one value refuses it rather than dropping the others."""
+    given = request.query_params
+    return {name: values if len(values := given.getlist(name)) > 1 else values[0] for name in given}
 
 
 def _response(result: Any) -> Response:

@@ -14,7 +14,7 @@ from answercache.settings import Settings
 
 
 @dataclass(frozen=True, slots=True)
-class Analysis:
+class AnalysedQuestion:
     reading: Reading
     risk: RiskFinding
 
@@ -35,9 +35,9 @@ class Models:
             raise Misconfigured(str(error)) from error
         return cls(Matcher(encoder), RiskDetector(encoder.identity))
 
-    def analyse(self, query: str) -> Analysis:
+    def analyse(self, query: str) -> AnalysedQuestion:
         reading = self.matcher.read(query)
-        return Analysis(reading, self.detector.detect(query, reading.embedding))
+        return AnalysedQuestion(reading, self.detector.detect(query, reading.embedding))
 
     def entry_columns(self, reading: Reading) -> dict[str, Any]:
         """A vector carries its encoder's identity, so that two encoders' vectors are never compared."""
@@ -55,10 +55,10 @@ class RecentMisses:
     def __init__(self, size: int = 512, characters: int = 8_000_000) -> None:
         self._size = size
         self._characters_free = characters
-        self._analyses: OrderedDict[str, Analysis] = OrderedDict()
+        self._analyses: OrderedDict[str, AnalysedQuestion] = OrderedDict()
         self._lock = threading.Lock()
 
-    def remember(self, question: str, analysis: Analysis) -> None:
+    def remember(self, question: str, analysis: AnalysedQuestion) -> None:
         with self._lock:
             self._remove(question)
             self._analyses[question] = analysis
@@ -66,11 +66,11 @@ class RecentMisses:
             while len(self._analyses) > self._size or self._characters_free < 0:
                 self._remove(next(iter(self._analyses)))
 
-    def take(self, question: str) -> Analysis | None:
+    def take(self, question: str) -> AnalysedQuestion | None:
         with self._lock:
             return self._remove(question)
 
-    def _remove(self, question: str) -> Analysis | None:
+    def _remove(self, question: str) -> AnalysedQuestion | None:
         if analysis := self._analyses.pop(question, None):
             self._characters_free += len(analysis.reading.text)
         return analysis

@@ -8,7 +8,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from answercache.cache import leases
-from answercache.cache.analysis import Analysis
+from answercache.cache.analysis import AnalysedQuestion
 from answercache.cache.hashing import HashedKey
 from answercache.cache.invalidation.labels import entry_labels
 from answercache.cache.leases import Lease
@@ -41,7 +41,7 @@ class Arrival:
     actor: str | None
     request_id: str | None = None
 
-    analysis: Analysis
+    analysis: AnalysedQuestion
     risks: tuple[RiskClass, ...]
     # The row of `contents`, and the entry's labels.
     text: dict[str, Any]
@@ -84,7 +84,7 @@ def prepare(cache: Cache, request: StoreRequest) -> Arrival:
 
 
 def contents_row(
-    cache: Cache, analysis: Analysis, answer: Any, sources: list[str] | None, tags: list[str] | None
+    cache: Cache, analysis: AnalysedQuestion, answer: Any, sources: list[str] | None, tags: list[str] | None
 ) -> dict[str, Any]:
     return {
         # The wording that was read, which can differ from the request's in its Unicode form and its ends.

@@ -2,11 +2,25 @@
 
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
-from answercache.cache.writer import PAUSE_SECONDS
+from sqlalchemy import Connection
+
+from answercache.cache.runtime import Cache
+from answercache.cache.writer import BATCH, PAUSE_SECONDS
+
+T = TypeVar("T")
 
 
 def until_done(batch: Callable[[], bool], stopping: Callable[[], bool] = lambda: False) -> None:
     """`batch` commits by itself, and says whether it was the last."""
     while not stopping() and not batch():
+        time.sleep(PAUSE_SECONDS)
+
+
+def write_in_batches(cache: Cache, write: Callable[[Connection, list[T]], None], rows: list[T]) -> None:
+    """Unsynced, so it is for rows that can be worked out again."""
+    for start in range(0, len(rows), BATCH):
+        with cache.database.transaction(synced=False) as connection:
+            write(connection, rows[start : start + BATCH])
         time.sleep(PAUSE_SECONDS)

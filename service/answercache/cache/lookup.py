@@ -10,7 +10,7 @@ from typing import Any, assert_never
 from pydantic_core import from_json
 
 from answercache.cache import leases
-from answercache.cache.analysis import Analysis
+from answercache.cache.analysis import AnalysedQuestion
 from answercache.cache.api_keys import authenticate_again
 from answercache.cache.audit_log import key_columns, new_record
 from answercache.cache.hashing import HashedKey
@@ -20,7 +20,7 @@ from answercache.cache.review.queue import review_request
 from answercache.cache.runtime import Cache
 from answercache.cache.search import search
 from answercache.cache.serving import NOTHING_STORED, Decision, Serve, Terms, TurnDown, expiry, more_telling
-from answercache.cache.writer import namespace_writer
+from answercache.cache.writer import ensure_namespace
 from answercache.contract.access import Caller, Role
 from answercache.contract.lookup import Bypass, Hit, LookupRequest, LookupResult, Miss, Provenance, ReleaseRequest
 from answercache.contract.reasons import Outcome, Reason
@@ -47,7 +47,7 @@ class Lookup:
     # For a caller whose API key is still to be checked: told whether the first read vouches for it, and may raise.
     check_key: Callable[[bool], None] | None = None
     waited: bool = False
-    analysis: Analysis | None = None
+    analysis: AnalysedQuestion | None = None
     # The position of the namespace's last invalidation, as of the latest attempt.
     last_event: int | None = None
 
@@ -104,8 +104,7 @@ class Lookup:
                 self.check_key(snapshot is not None and snapshot.fingerprint == self.cache.hasher.fingerprint)
             if snapshot is not None:
                 return snapshot
-            with namespace_writer(self.cache, key.namespace):
-                pass  # A namespace appears on first use.
+            ensure_namespace(self.cache, key.namespace)
 
     def _decide(self, terms: Terms, snapshot: Snapshot) -> Decision:
         if terms.policy.mode == "off":
@@ -143,7 +142,7 @@ class Lookup:
         assert answer is not None
         return Serve(entry, answer, _IDENTICAL, self.request.query, allowed)
 
-    def _analyse(self) -> Analysis:
+    def _analyse(self) -> AnalysedQuestion:
         if self.analysis is None:
             self.analysis = self.cache.models.analyse(self.request.query)
         return self.analysis

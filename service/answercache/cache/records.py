@@ -18,8 +18,7 @@ from answercache.contract.key import EVERY_NAMESPACE
 from answercache.contract.records import AuditQuery, AuditRecord, Entry, EntryQuery, Event, EventQuery, Page, PageQuery
 from answercache.storage import audit_search, listings
 from answercache.storage.criteria import Criteria
-from answercache.storage.event_reach import EventReach
-from answercache.storage.listings import Reach, Window
+from answercache.storage.listings import EventReach, Reach, Window
 
 LISTED_TEXT_LENGTH = 4_000
 

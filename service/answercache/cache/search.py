@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 
-from answercache.cache.analysis import Analysis
+from answercache.cache.analysis import AnalysedQuestion
 from answercache.cache.hashing import HashedKey
 from answercache.cache.policy.permits import UNRESTRICTED, Denied
 from answercache.cache.review.queue import NEAR_MISS_CONFIDENCE
@@ -26,7 +26,7 @@ _DEAD_BEFORE_PRUNING = 4
 _FAILED = Verdict(False, Reason.MATCHER_FAILED, 0.0, 0.0, "guards")
 
 
-def search(cache: Cache, terms: Terms, key: HashedKey, sequence: int, asked: Analysis) -> Serve | TurnDown:
+def search(cache: Cache, terms: Terms, key: HashedKey, sequence: int, asked: AnalysedQuestion) -> Serve | TurnDown:
     miss = NOTHING_STORED
     look_alikes = verified = stale = 0
     for candidate in _candidates(cache, key.partition, sequence, asked.reading, terms.now):
@@ -76,7 +76,9 @@ def _candidates(cache: Cache, partition_name: str, sequence: int, asked: Reading
             return
 
 
-def _weigh(cache: Cache, terms: Terms, key: HashedKey, asked: Analysis, candidate: Candidate) -> Serve | TurnDown:
+def _weigh(
+    cache: Cache, terms: Terms, key: HashedKey, asked: AnalysedQuestion, candidate: Candidate
+) -> Serve | TurnDown:
     matcher, entry = cache.models.matcher, candidate.entry
     allowed = terms.permit(asked.risk.classes, entry)
     if isinstance(allowed, Denied) or not allowed.semantic:

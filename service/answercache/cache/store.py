@@ -152,7 +152,7 @@ def _judge(
         return _Refusal(Reason.LEASE_INVALID)
     if arrival.lease and writer.now > arrival.lease.issued_at + LEASE_SECONDS:
         return _Refusal(Reason.LEASE_EXPIRED)
-    on_record_since = writer.now - cache.settings.audit_retention_days * 86_400
+    on_record_since = cache.settings.on_record_since(writer.now)
     if arrival.original and (reason := outlived(arrival.original, previous, writer.now, on_record_since)):
         return _Refusal(reason)
 

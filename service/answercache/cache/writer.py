@@ -76,3 +76,9 @@ def namespace_writer(cache: Cache, name: str) -> Iterator[NamespaceWriter]:
             namespaces.save(connection, row)
         audit.append(connection, writer.records)
     cache.audit.announce(writer.records)
+
+
+def ensure_namespace(cache: Cache, name: str) -> None:
+    """A namespace appears on first use: taking its lock creates it."""
+    with namespace_writer(cache, name):
+        pass

@@ -18,6 +18,8 @@ MAX_NAME_LENGTH = 512
 MAX_TTL_SECONDS = 10 * 365 * 86_400
 MAX_COMBINING_MARKS = 100
 
+TOO_DEEP = f"must not be nested more than {MAX_JSON_DEPTH} deep"
+
 _EARLIEST, _LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 # Half-width voicing signs are letters that normalise to combining marks.
 _VOICING_SIGNS = "\uff9e\uff9f"
@@ -92,7 +94,7 @@ def storable_json(value: Any) -> Any:
 
 def _check_members(members: Collection[object], depth: int) -> None:
     if depth > MAX_JSON_DEPTH:
-        raise ValueError(f"must not be nested more than {MAX_JSON_DEPTH} deep")
+        raise ValueError(TOO_DEEP)
     for member in members:
         if isinstance(member, str):
             storable(member)

@@ -39,7 +39,6 @@ Spot = tuple[int, int]
 @dataclass(frozen=True, slots=True)
 class Varying:
     kind: str
-    spot: Spot
     tokens_before: int
 
 
@@ -70,7 +69,7 @@ def shared_part(format_: Format, prompt: Prompt) -> SharedPart:
         for index, part in enumerate(turn.parts):
             # An earlier turn's timestamp is the same in every later request, so only instructions are searched.
             if instructing and not varying and (found := _first_varying(format_.text_of(part) or "")):
-                varying = Varying(found[1], (place, index), estimate(size + found[0]))
+                varying = Varying(found[1], estimate(size + found[0]))
             size += text_bytes(part)
             if not varying and format_.can_mark(turn, part):
                 ends[instructing], size_at_last_end = (place, index), size

@@ -1,17 +1,17 @@
 """Reads a provider's request into a cache key and a question. No I/O."""
 
 import asyncio
-import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from answercache.bodies import parse_json
 from answercache.cache.hashing import Hasher
-from answercache.contract.errors import Invalid, Malformed
+from answercache.contract.errors import Invalid
 from answercache.contract.key import CacheKey, SecurityScope
 from answercache.contract.lookup import Match
 from answercache.contract.prefix import ProviderCall
-from answercache.contract.values import MAX_JSON_DEPTH, MAX_NAME_LENGTH, parse, storable
+from answercache.contract.values import MAX_JSON_DEPTH, MAX_NAME_LENGTH, TOO_DEEP, parse, storable
 from answercache.providers.formats import FORMATS
 from answercache.providers.formats.base import Format, Json, Prompt, dig, without
 from answercache.providers.routes import Route
@@ -115,15 +115,9 @@ def read_call(
 
 
 def _parse(raw: bytes) -> Json:
-    try:
-        body = json.loads(raw.decode(), object_pairs_hook=_distinct_members)
-        too_deep = _is_deeper(body, MAX_JSON_DEPTH)
-    except RecursionError:
-        too_deep = True
-    except ValueError as error:
-        raise Malformed(f"the body is not JSON: {error}") from None
-    if too_deep:
-        raise Invalid(f"must not be nested more than {MAX_JSON_DEPTH} deep", field="body")
+    body = parse_json(raw, object_pairs_hook=_distinct_members)
+    if _is_deeper(body, MAX_JSON_DEPTH):
+        raise Invalid(TOO_DEEP, field="body")
     if not isinstance(body, dict):
         raise Invalid("must be a JSON object", field="body")
     return body

@@ -11,6 +11,7 @@ from sqlalchemy import JSON, ColumnElement, Connection, RowMapping, bindparam, f
 
 from answercache.contract.reasons import Layer
 from answercache.storage.listings import Reach, Window
+from answercache.storage.prepared import Prepared
 from answercache.storage.tables import audit
 
 SEARCHED_AT_ONCE = 25_000
@@ -19,12 +20,24 @@ SEARCHED_AT_ONCE = 25_000
 IN_PREFIX_LAYER = audit.c.layer == literal_column(f"'{Layer.PREFIX}'")
 
 _LIKELIEST_TO_BE_RARE_FIRST = ["request_id", "actor", "entry_id", "event_id", "tenant", "namespace", "outcome", "layer"]
+_PLANNED_RETENTION = Prepared(
+    select(audit.c.retention)
+    # A literal, or the partial index could not be chosen.
+    .where(audit.c.prefix == bindparam("prefix"), audit.c.outcome == literal_column("'planned'"))
+    .order_by(audit.c.id.desc())
+    .limit(1)
+)
 
 
 def by_id(connection: Connection, reach: Reach, decision_id: str) -> RowMapping | None:
     limits = {"namespace": reach.namespaces, "tenant": reach.tenants}
     within = [unindexed(connection, name).in_(values) for name, values in limits.items() if values is not None]
     return connection.execute(select(audit).where(audit.c.id == decision_id, *within)).mappings().first()
+
+
+def planned_retention(connection: Connection, prefix: str) -> str | None:
+    row = _PLANNED_RETENTION.row(connection, prefix=prefix)
+    return row[0] if row else None
 
 
 def page(

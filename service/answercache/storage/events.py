@@ -54,6 +54,7 @@ _FENCES_SINCE = Prepared(
         _in_namespace.where(fences.c.created_at >= bindparam("time")),
     )
 )
+_NEWEST_FENCES = Prepared(_in_namespace.order_by(fences.c.position.desc()).limit(bindparam("most")))
 _COUNT_SINCE = Prepared(
     select(func.count()).where(fences.c.namespace == bindparam("namespace"), fences.c.created_at >= bindparam("time"))
 )
@@ -61,7 +62,11 @@ _COUNT_SINCE = Prepared(
 
 def add(connection: Connection, event: EventRow, its_fences: list[Fence]) -> None:
     _ADD_EVENT.run(connection, **event._asdict())
-    _ADD_FENCE.run_each(connection, [fence._asdict() for fence in its_fences])
+    add_fences(connection, its_fences)
+
+
+def add_fences(connection: Connection, new: list[Fence]) -> None:
+    _ADD_FENCE.run_each(connection, [fence._asdict() for fence in new])
 
 
 def by_delivery(connection: Connection, delivery: str) -> EventRow | None:
@@ -90,6 +95,10 @@ def fences_of(connection: Connection, event: EventRow) -> list[Fence]:
 def fences_since(connection: Connection, namespace: str, position: int, time: float) -> list[Fence]:
     rows = _FENCES_SINCE.rows(connection, namespace=namespace, position=position, time=time)
     return [Fence._make(row) for row in rows]
+
+
+def newest_fences(connection: Connection, namespace: str, most: int) -> list[Fence]:
+    return [Fence._make(row) for row in _NEWEST_FENCES.rows(connection, namespace=namespace, most=most)]
 
 
 def count_fences_since(connection: Connection, namespace: str, time: float) -> int:

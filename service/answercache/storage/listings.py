@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, func, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Select, Table, and_, func, or_, select, true
 
 from answercache.storage.criteria import Criteria
 from answercache.storage.tables import IS_LIVE, contents, entries, events, reviews
@@ -20,6 +20,21 @@ class Reach:
     def conditions(self, table: Table) -> list[ColumnElement[bool]]:
         limits = ((table.c.namespace, self.namespaces), (table.c.tenant, self.tenants))
         return [column.in_(values) for column, values in limits if values is not None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EventReach(Reach):
+    """Of the namespace and tenant that were asked for, the events within the reader's confinement, and its own.
+
+    Its own may name "*", or no one tenant, and still reached no further than it may see.
+    """
+
+    confinement: Reach
+    reader: str
+
+    def conditions(self, table: Table) -> list[ColumnElement[bool]]:
+        within = and_(true(), *self.confinement.conditions(table))
+        return [*super().conditions(table), or_(within, table.c.sender == self.reader)]
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Gemini's explicit caches, so that any node can reuse or delete them, and what else prefix planning reads."""
+"""Gemini's explicit caches, so that any node can reuse or delete them."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,15 +11,13 @@ from sqlalchemy import (
     delete,
     func,
     insert,
-    literal_column,
     or_,
     select,
     update,
 )
 
-from answercache.storage.events import Fence
 from answercache.storage.prepared import Prepared
-from answercache.storage.tables import audit, fences, namespaces, provider_caches
+from answercache.storage.tables import namespaces, provider_caches
 
 _caches = provider_caches.c
 _USABLE = Prepared(
@@ -28,28 +26,6 @@ _USABLE = Prepared(
     .order_by(_caches.expires_at.desc())
     .limit(1)
 )
-_NEWEST_FENCES = Prepared(
-    select(fences)
-    .where(fences.c.namespace == bindparam("namespace"))
-    .order_by(fences.c.position.desc())
-    .limit(bindparam("most"))
-)
-_PLANNED_RETENTION = Prepared(
-    select(audit.c.retention)
-    # A literal, or the partial index could not be chosen.
-    .where(audit.c.prefix == bindparam("prefix"), audit.c.outcome == literal_column("'planned'"))
-    .order_by(audit.c.id.desc())
-    .limit(1)
-)
-
-
-def newest_fences(connection: Connection, namespace: str, most: int) -> list[Fence]:
-    return [Fence._make(row) for row in _NEWEST_FENCES.rows(connection, namespace=namespace, most=most)]
-
-
-def planned_retention(connection: Connection, prefix: str) -> str | None:
-    row = _PLANNED_RETENTION.row(connection, prefix=prefix)
-    return row[0] if row else None
 
 
 def usable(connection: Connection, content: str, until: float) -> str | None:

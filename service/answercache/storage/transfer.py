@@ -9,13 +9,10 @@ from answercache.contract.reasons import Outcome
 from answercache.storage.criteria import Criteria
 from answercache.storage.database import Database
 from answercache.storage.events import Fence
-from answercache.storage.prepared import whole_row_insert
 from answercache.storage.tables import audit, contents, entries, fences, labels, wrong_matches
 
 # An answer can take 4 MiB.
 _PAGE = 100
-
-_ADD_FENCE = whole_row_insert(fences)
 
 
 def live_entries(database: Database, namespace: str, now: float) -> Iterator[tuple[RowMapping, list[str]]]:
@@ -68,10 +65,6 @@ def policy_was_changed(connection: Connection, namespace: str) -> bool:
 def has_fence(connection: Connection, fence: Fence) -> bool:
     same = exists().where(fences.c.namespace == fence.namespace, fences.c.event == fence.event)
     return bool(connection.scalar(select(same)))
-
-
-def add_fence(connection: Connection, fence: Fence) -> None:
-    _ADD_FENCE.run(connection, **fence._asdict())
 
 
 def created_before(connection: Connection, fence: Fence, criteria: Criteria, limit: int) -> list[str]:

@@ -10,7 +10,6 @@ from answercache.cache.stats.figures import Figures
 from answercache.cache.stats.report import plain_report, report
 from answercache.cache.stats.sheet import as_csv
 from answercache.contract.stats import Stats, StatsQuery
-from answercache.contract.values import parse
 
 router = keyed_router("Records")
 
@@ -18,8 +17,6 @@ router = keyed_router("Records")
 @router.get("/v1/stats", response_model=Stats, responses={200: {"content": {"text/csv": {}}}})
 def get_stats(call: Call, query: Annotated[StatsQuery, Query()]) -> Figures | Response:
     """Each layer's outcomes, reasons, latency, tokens and cost, up to this moment. Needs the `audit` role."""
-    # `group_by` may be repeated, as well as separated by commas.
-    query = parse(StatsQuery, {**dict(query), "group_by": call.request.query_params.getlist("group_by")})
     accepts_csv = call.request.headers.get("accept", "").lower().startswith("text/csv")
     if query.format == "json" or not (query.format or accepts_csv):
         return plain_report(call.cache, call.caller, query)

@@ -5,9 +5,9 @@ from typing import Any
 
 from answercache.cache.hashing import HashedKey, Hasher
 from answercache.cache.runtime import Cache
-from answercache.cache.writer import namespace_writer
+from answercache.cache.writer import ensure_namespace
 from answercache.contract.key import CacheKey
-from answercache.storage import namespaces, provider_caches
+from answercache.storage import events, namespaces
 from answercache.storage.criteria import decode_criteria
 from answercache.storage.events import Fence
 
@@ -42,11 +42,10 @@ def current_epoch(cache: Cache, namespace: str, prefix: str, owner: Mapping[str,
             known = cache.prefixes.epoch(prefix)
             if known and known[0] == row.last_event_position:
                 return known
-            fences = provider_caches.newest_fences(connection, namespace, _FENCES_SEARCHED)
+            fences = events.newest_fences(connection, namespace, _FENCES_SEARCHED)
     if row is None:
         # Only a namespace that exists numbers its invalidations.
-        with namespace_writer(cache, namespace):
-            pass
+        ensure_namespace(cache, namespace)
         return current_epoch(cache, namespace, prefix, owner)
     # When there are more than were searched, one of the older ones may have reached it.
     last = reaching(fences, owner) or (fences[-1] if len(fences) == _FENCES_SEARCHED else None)

@@ -14,7 +14,7 @@ from answercache.contract.values import MAX_NAME_LENGTH
 from answercache.providers.formats import FORMATS
 from answercache.providers.formats.base import Json
 from answercache.providers.prices import Cost, Tokens, price, price_explicit_cache
-from answercache.storage import provider_caches
+from answercache.storage import audit_search
 from answercache.storage.audit import AuditRow
 
 
@@ -33,7 +33,7 @@ def report_usage(cache: Cache, caller: Caller, request: UsageRequest) -> UsageRe
     record = usage_record(cache, caller, request, metered, retention=request.retention, ttft_ms=request.ttft_ms)
     if record.retention is None and record.prefix:
         with cache.database.reading() as connection:
-            record.retention = provider_caches.planned_retention(connection, record.prefix)
+            record.retention = audit_search.planned_retention(connection, record.prefix)
     cache.audit.append(record)
     tokens = metered.tokens
     return UsageReport(

@@ -1,17 +1,16 @@
 """Finds provider prefixes that are written and never read: each write cost extra, and saved nothing."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import Connection, Row
 
 from answercache.cache.audit_log import DECISION
+from answercache.cache.batches import write_in_batches
 from answercache.cache.ids import first_id_at
 from answercache.cache.runtime import Cache
 from answercache.cache.stats.periods import Stretch
 from answercache.cache.stats.tally import cache_costs
-from answercache.cache.writer import BATCH, PAUSE_SECONDS
 from answercache.contract.stats import UnreadPrefix, UnreadPrefixes
 from answercache.contract.values import moment
 from answercache.storage import facts, stats_prefixes
@@ -32,10 +31,7 @@ def follow_next_reports(cache: Cache, now: float) -> bool:
     with cache.database.reading() as connection:
         reports = stats_prefixes.reports(connection, Reach(), _mark(connection), settled, _REPORTS_AT_ONCE)
         uses = _brought_up_to_date(connection, reports)
-    for place in range(0, len(uses), BATCH):
-        with cache.database.transaction(synced=False) as connection:
-            stats_prefixes.write(connection, uses[place : place + BATCH])
-        time.sleep(PAUSE_SECONDS)
+    write_in_batches(cache, stats_prefixes.write, uses)
     more = len(reports) == _REPORTS_AT_ONCE
     with cache.database.unsynced_statement() as connection:
         facts.write(connection, Fact.PREFIX_USES_MARK, reports[-1].id if more else settled)

@@ -10,7 +10,7 @@ from answercache.cache.records import reach_of
 from answercache.cache.runtime import Cache
 from answercache.cache.stats.figures import Figures, layers
 from answercache.cache.stats.gather import gather
-from answercache.cache.stats.periods import DAY, FIVE_DAYS, HOUR, Stretch, ceiling, cover, floor, tallied
+from answercache.cache.stats.periods import FIVE_DAYS, HOUR, Stretch, ceiling, cover, floor, tallied
 from answercache.cache.stats.prefixes import unread_prefixes
 from answercache.cache.stats.tally import Tally
 from answercache.cache.store import CLOCK_SKEW_SECONDS
@@ -44,7 +44,7 @@ def plain_report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool
     """The same, for a caller that will only serialise it."""
     caller.require(Role.AUDIT)
     reach, now = reach_of(cache, caller, query.namespace, query.tenant), cache.clock()
-    wanted = _stretch(query, now, cache.settings.audit_retention_days)
+    wanted = _stretch(query, now, cache.settings.on_record_since(now))
     groups: dict[_Key, Tally] = {}
     facts, last_tenant = cache.provider_facts, None
     with cache.database.reading() as connection:
@@ -82,12 +82,12 @@ def plain_report(cache: Cache, caller: Caller, query: StatsQuery, *, paged: bool
     }
 
 
-def _stretch(query: StatsQuery, now: float, retention_days: float) -> Stretch:
+def _stretch(query: StatsQuery, now: float, on_record_since: float) -> Stretch:
     if query.since and query.until and query.since > query.until:
         raise Invalid("is after until", field="since")
     # With no end given, a record counts even if the node that made it has a clock that is ahead.
     until = query.until.timestamp() if query.until else now + CLOCK_SKEW_SECONDS
-    since = max(query.since.timestamp() if query.since else 0, ceiling(now - retention_days * DAY, HOUR))
+    since = max(query.since.timestamp() if query.since else 0, ceiling(on_record_since, HOUR))
     if query.period_seconds and (min(until, now) - since) / query.period_seconds > MAX_PERIODS:
         raise Invalid(
             f"makes more than {MAX_PERIODS:,} periods: give a later since, or a longer period", field="group_by"

@@ -4,12 +4,12 @@ A period's tallies depend only on its records, and count only once its span's ma
 nodes may write them at once with no lock, in transactions too small to hold up a lookup, and may stop at any point.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 
 from answercache.cache.audit_log import DECISION
+from answercache.cache.batches import write_in_batches
 from answercache.cache.ids import first_id_at
 from answercache.cache.runtime import Cache
 from answercache.cache.stats import prefixes
@@ -17,7 +17,7 @@ from answercache.cache.stats.gather import gather, id_range
 from answercache.cache.stats.periods import DAY, HOUR, MINUTE, MINUTES_KEPT_FOR, SPANS, Stretch, ceiling, floor, tallied
 from answercache.cache.stats.tally import Tally
 from answercache.cache.upkeep.sweep import drop_in_batches
-from answercache.cache.writer import BATCH, PAUSE_SECONDS
+from answercache.cache.writer import BATCH
 from answercache.storage import retention, stats
 from answercache.storage.listings import Reach
 from answercache.storage.stats import Grain, Selection, TallyRow
@@ -44,7 +44,7 @@ def roll_up(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
 def tidy_stats(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
     """Drops what no report will read again, and looks further back for records that came late."""
     now = cache.clock()
-    horizon = now - cache.settings.audit_retention_days * DAY
+    horizon = cache.settings.on_record_since(now)
     _recount(cache, HOUR, max(now - 2 * DAY, horizon))
     for span in SPANS:
         before = now - MINUTES_KEPT_FOR if span == MINUTE else horizon - HOUR
@@ -71,11 +71,7 @@ def _tally_next_period(cache: Cache, span: int, now: float) -> bool:
             connection, cache.provider_facts, Selection(Reach()), period, shorter, Grain.TENANT, _finest_group
         )
 
-    rows = _at_every_grain(finest, span, start)
-    for place in range(0, len(rows), BATCH):
-        with cache.database.transaction(synced=False) as connection:
-            stats.write_tallies(connection, rows[place : place + BATCH])
-        time.sleep(PAUSE_SECONDS)
+    write_in_batches(cache, stats.write_tallies, _at_every_grain(finest, span, start))
     with cache.database.unsynced_statement() as connection:
         stats.advance_mark(connection, span, start + span)
     return True

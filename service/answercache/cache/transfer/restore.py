@@ -16,7 +16,7 @@ from answercache.cache.transfer.records import EntryRecord, InvalidationRecord, 
 from answercache.cache.writer import BATCH, NamespaceWriter, namespace_writer
 from answercache.contract.access import OPERATOR
 from answercache.contract.store import StoreResult
-from answercache.storage import reviews, transfer
+from answercache.storage import events, reviews, transfer
 from answercache.storage.criteria import Criteria
 from answercache.storage.events import Fence
 
@@ -68,7 +68,7 @@ def _restore_invalidation(writer: NamespaceWriter, record: InvalidationRecord, p
     if may_select and (ids := transfer.created_before(writer.connection, fence, criteria, BATCH)):
         remove_invalidated(writer, OPERATOR, ids, record.event)
         return False
-    transfer.add_fence(writer.connection, fence)
+    events.add_fences(writer.connection, [fence])
     writer.row.last_event_at = max(writer.row.last_event_at, record.created_at)
     return True
 

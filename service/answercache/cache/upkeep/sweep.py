@@ -31,7 +31,7 @@ def save_hit_counts(cache: Cache) -> None:
 
 def sweep(cache: Cache, stopping: Callable[[], bool] = lambda: False) -> None:
     now = cache.clock()
-    horizon = now - cache.settings.audit_retention_days * 86_400
+    horizon = cache.settings.on_record_since(now)
     finish_interrupted(cache, now - _INTERRUPTED_AFTER_SECONDS)
 
     with cache.database.reading() as connection:
