@@ -3,20 +3,17 @@
 python -m eval.benchmarks.breadth DATA_FOLDER [--write]
 """
 
-import argparse
 import json
 import statistics
 import time
 from collections import defaultdict
-from pathlib import Path
 
 from answercache.client import Client
-from eval.benchmarks.harness import BACKENDS, Wire, deployment, machine, markdown_table, read_lines, replace_section
+from eval.benchmarks.harness import BACKENDS, Wire, deployment, machine, markdown_table, parser_for, publish, read_lines
 from tests.support.driver import OPPOSITE, QUESTION, key
 from tests.support.provider import CREDENTIAL, Provider, Script, route_table, serving
 from tests.support.server import ADMIN_KEY, Server, run_command
 
-PAGE = Path(__file__).parents[2] / "docs" / "performance.md"
 ROUNDS = 21
 COMMANDS = [
     ["--help"],
@@ -118,10 +115,7 @@ def commands(env):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("--write", action="store_true", help="put the tables in docs/performance.md")
-    options = parser.parse_args()
+    options = parser_for(__doc__, page="performance.md").parse_args()
 
     batch, kinds = inputs(options.data)
     provider, main_paths, others = Provider(), [], []
@@ -143,9 +137,7 @@ def main():
         ["Milliseconds", "SQLite", "Postgres"],
         [[name, *(f"{each[name]:,.0f}" for each in others)] for name in others[0]],
     )
-    print(text := f"{first}\n\n{second}\n\nOn {machine()}.")
-    if options.write:
-        replace_section(PAGE, "breadth", text)
+    publish(options, "breadth", f"{first}\n\n{second}\n\nOn {machine()}.")
 
 
 if __name__ == "__main__":

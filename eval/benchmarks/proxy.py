@@ -3,22 +3,29 @@
 The provider is a stand-in on loopback that answers at once, so all of the difference is the proxy's.
 """
 
-import argparse
 import asyncio
 import http.client
 import json
 import multiprocessing
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
 
-from eval.benchmarks.harness import BACKENDS, deployment, machine, markdown_table, read_lines, replace_section, spread
+from eval.benchmarks.harness import (
+    BACKENDS,
+    ROOT,
+    deployment,
+    machine,
+    markdown_table,
+    parser_for,
+    publish,
+    read_lines,
+    spread,
+)
 from tests.support.driver import PARAPHRASE, QUESTION
 from tests.support.provider import CREDENTIAL, route_table
 from tests.support.server import ADMIN_KEY, Server, free_port
 
-PAGE = Path(__file__).parents[2] / "docs" / "proxy.md"
-PAIRS = Path(__file__).parents[1] / "contrast" / "development.jsonl"
+PAIRS = ROOT / "eval" / "contrast" / "development.jsonl"
 RULES = "Answer from the handbook, and say which section you used. " * 150
 ROUTES = {"semantic": {}, "exact": {"match": "exact"}, "planned": {"retention": "30m"}}
 SLOW_MODEL = "slow"
@@ -155,19 +162,17 @@ def measure(backend, rounds, streams):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, data=False, page="proxy.md")
     parser.add_argument("--backends", nargs="+", choices=BACKENDS, default=BACKENDS)
     parser.add_argument("--rounds", type=int, default=300)
     parser.add_argument("--streams", type=int, default=200)
-    parser.add_argument("--write", action="store_true", help="Put the table in docs/proxy.md.")
     options = parser.parse_args()
 
     results = [measure(backend, options.rounds, options.streams) for backend in options.backends]
     rows = [[name, *(spread(result[name]) for result in results)] for name in results[0]]
     table = markdown_table(["Milliseconds: median / p95 / p99", *options.backends], rows)
-    print(text := f"{table}\n\nOne worker, up to {options.rounds} requests a row, on {machine()}.")
-    if options.write:
-        replace_section(PAGE, "proxy-speed", text)
+    text = f"{table}\n\nOne worker, up to {options.rounds} requests a row, on {machine()}."
+    publish(options, "proxy-speed", text)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 python -m eval.benchmarks.records [--records 5000000] [--backend sqlite] [--keep FOLDER [--fill-only]] [--write]
 """
 
-import argparse
 import json
 import statistics
 import sys
@@ -15,17 +14,15 @@ from urllib.parse import urlencode
 
 import psycopg
 
-from answercache.cache.setup import open_cache
 from answercache.cache.stats.periods import DAY, HOUR, floor
 from answercache.cache.stats.rollup import roll_up, tidy_stats
 from answercache.contract.values import moment
-from answercache.settings import Settings
 from eval.benchmarks import synthetic_audit
-from eval.benchmarks.harness import BACKENDS, Wire, machine, markdown_table, replace_section
+from eval.benchmarks.filler import open_deployment
+from eval.benchmarks.harness import BACKENDS, Wire, machine, markdown_table, parser_for, publish
 from tests.support.postgres import Postgres
-from tests.support.server import SECRET, Server, environment
+from tests.support.server import Server, environment
 
-PAGE = Path(__file__).parents[2] / "docs" / "monitoring.md"
 RUNS = 5
 PREFIX, RESPONSE = "PROVIDER_PREFIX_CACHE", "APPLICATION_RESPONSE_CACHE"
 CONFINEMENTS = {
@@ -104,8 +101,7 @@ def deployment_in(folder, backend):
 
 def prepare(env, count):
     """Brings the log and its tallies up to the present. Returns how many records it has ever had."""
-    settings = {"data_dir": env["ANSWERCACHE_DATA_DIR"], "database_url": env.get("ANSWERCACHE_DATABASE_URL")}
-    with open_cache(Settings.isolated(secret=SECRET, **settings)) as cache:
+    with open_deployment(env) as cache:
         started = time.time()
         total = synthetic_audit.fill(cache, count, started)
         note(f"filled in {time.time() - started:.0f} s")
@@ -173,12 +169,11 @@ def note(line):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__, data=False, page="monitoring.md")
     parser.add_argument("--records", type=int, default=5_000_000)
     parser.add_argument("--backend", choices=BACKENDS, action="append")
     parser.add_argument("--keep", type=Path, help="leave the databases in this folder, or use those that are there")
     parser.add_argument("--fill-only", action="store_true", help="time nothing")
-    parser.add_argument("--write", action="store_true", help=f"put the table in docs/{PAGE.name}")
     options = parser.parse_args()
     if options.fill_only and not options.keep:
         parser.error("--fill-only needs --keep")
@@ -202,9 +197,7 @@ def main():
     ]
     table = markdown_table(["ms", *(f"{name}, {clock}" for name in results for clock in ("elapsed", "CPU"))], rows)
     report = f"{table}\n\n{options.records:,} records, {synthetic_audit.TENANTS:,} tenants; {machine()}."
-    print(report)
-    if options.write:
-        replace_section(PAGE, "records", report)
+    publish(options, "records", report)
 
 
 if __name__ == "__main__":

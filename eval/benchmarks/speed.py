@@ -3,7 +3,6 @@
 python -m eval.benchmarks.speed DATA_FOLDER [--write]
 """
 
-import argparse
 import random
 import subprocess
 import sys
@@ -17,19 +16,20 @@ from pathlib import Path
 from eval.benchmarks import questions, speed_plot
 from eval.benchmarks.harness import (
     BACKENDS,
+    ROOT,
     Wire,
     deployment,
     machine,
     markdown_table,
+    parser_for,
     percentiles,
-    replace_section,
+    publish,
     resident_mib,
     spread,
 )
 from tests.support.driver import key
 from tests.support.server import Server, free_port
 
-ROOT = Path(__file__).parents[2]
 BASELINE = "GPTCache"
 BASELINE_PACKAGES = (
     "gptcache==0.1.44 openai==0.28.1 faiss-cpu onnxruntime tokenizers<1 huggingface-hub sqlalchemy fastapi"
@@ -228,20 +228,16 @@ def report(chosen, samples, timings, unexpected, throughput, footprint):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of public data")
+    parser = parser_for(__doc__, page="performance.md")
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--samples", type=int, default=500)
     parser.add_argument("--gptcache-env", type=Path, default=ROOT / ".venv-gptcache")
-    parser.add_argument("--write", action="store_true", help="put the table and the plot in docs/")
     options = parser.parse_args()
 
     chosen = questions.choose(options.data, options.entries, 2 * options.samples, 2 * options.samples)
     timings, *rest = measure(chosen, options.samples, options.gptcache_env)
-    text = report(chosen, options.samples, timings, *rest)
-    print(text)
+    publish(options, "speed", report(chosen, options.samples, timings, *rest))
     if options.write:
-        replace_section(ROOT / "docs/performance.md", "speed", text)
         names = {BASELINE: "Tuned GPTCache", "sqlite": "answercache, SQLite", "postgres": "answercache, Postgres"}
         medians = {
             title: {label: percentiles(timings[name, operation])[0] for name, label in names.items()}
