@@ -5,7 +5,7 @@ boundary afterwards, because `re` skips quickly only to a literal.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from answercache.matching.risk.features import normalise
@@ -105,9 +105,22 @@ class _Kind:
     confirm: Callable[[str], bool]
 
     def occurs_in(self, text: str) -> bool:
-        return any(cue in text for cue in self.cues) and any(
-            self.confirm(match[1]) for match in self.pattern.finditer(text)
-        )
+        return any(cue in text for cue in self.cues) and any(self.confirm(match[1]) for match in self._matches(text))
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        return self.pattern.finditer(text)
+
+
+class _NamedKind(_Kind):
+    """Its pattern opens with one of its cues. `re` would try them all at every character, so it is shown where."""
+
+    def _matches(self, text: str) -> Iterator[re.Match[str]]:
+        cues = (re.escape(cue) for cue in self.cues if cue in text)
+        end = 0
+        for start in sorted(found.start() for cue in cues for found in re.finditer(cue, text)):
+            if start >= end and (match := self.pattern.match(text, start)):
+                end = match.end()
+                yield match
 
 
 def _kind(cues: tuple[str, ...], pattern: str, confirm: Callable[[str], bool] = bool) -> _Kind:
@@ -122,7 +135,7 @@ def _opening(words: tuple[str, ...]) -> str:
 def _named(names: str, value: str, confirm: Callable[[str], bool] = bool) -> _Kind:
     """A value that follows one of the comma-separated names."""
     words = tuple(name.strip() for name in names.split(","))
-    return _kind(words, _opening(words) + value, confirm)
+    return _NamedKind(words, re.compile(_opening(words) + value, re.ASCII), confirm)
 
 
 _DIGITS = tuple("0123456789")
