@@ -58,10 +58,10 @@ async def _in_time() -> AsyncIterator[None]:
         raise Malformed(f"the body did not arrive within {UPLOAD_SECONDS} seconds") from None
 
 
-def parse_json(body: bytes, **options: Any) -> Any:
-    """`options` are those of `json.loads`."""
+def parse_json(body: bytes, encoding: str | None = None, **options: Any) -> Any:
+    """With no `encoding`, any that JSON can have. `options` are those of `json.loads`."""
     try:
-        return json.loads(body, **options)
+        return json.loads(body.decode(encoding) if encoding else body, **options)
     except RecursionError:
         raise Invalid(TOO_DEEP, field="body") from None
     except ValueError as error:

@@ -95,3 +95,10 @@ def test_a_body_over_the_limit_is_refused_with_or_without_a_length(http):
     problem(http.post("/v1/store", content=large), 413)
     problem(http.post("/v1/store", content=iter([large])), 413)
     assert http.post("/v1/store", json=STORE | {"answer": "a" * (4 * 2**20 - 1_000)}).json()["stored"]
+
+
+def test_a_repeated_parameter_is_refused_unless_it_takes_a_list(http):
+    refused = http.get("/v1/audit?namespace=support&namespace=sales")
+    assert refused.status_code == 422 and "namespace" in refused.text
+    assert http.get("/v1/audit?namespace=support").status_code == 200
+    assert http.get("/v1/stats?group_by=day&group_by=model").json()["group_by"] == ["day", "model"]

@@ -115,7 +115,7 @@ def read_call(
 
 
 def _parse(raw: bytes) -> Json:
-    body = parse_json(raw, object_pairs_hook=_distinct_members)
+    body = parse_json(raw, "utf-8", object_pairs_hook=_distinct_members)
     if _is_deeper(body, MAX_JSON_DEPTH):
         raise Invalid(TOO_DEEP, field="body")
     if not isinstance(body, dict):
