@@ -16,7 +16,7 @@ __all__ = ["Explanation", "Finding", "Matcher", "Reading", "Span", "Verdict"]
 
 # Raise the first when a rule changes, and the second when `read` or `pack` gives anything new. A change to the
 # weights or the encoder changes the identities by itself.
-RULES_VERSION, READING_VERSION = 3, 3
+RULES_VERSION, READING_VERSION = 4, 4
 
 logger = logging.getLogger(__name__)
 

@@ -1,6 +1,8 @@
 """Two analysed texts side by side: how each token of one relates to each token of the other."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,8 +34,11 @@ class Side:
         """Whether the other side has this token as part of something longer, such as a quotation."""
         return any(link & Link.SPELLING for link in self.links[place])
 
+    def written(self, token: Token) -> str:
+        return self.text[token.start : token.end]
+
     def quote(self, token: Token) -> str:
-        return f"“{self.text[token.start : token.end]}”"
+        return f"“{self.written(token)}”"
 
 
 class Pair:
@@ -54,6 +59,13 @@ class Pair:
 
     def unexplained_words(self) -> int:
         return sum(side.tokens[place].kind in CONTENT for side in (self.a, self.b) for place in side.unexplained)
+
+    @cached_property
+    def twins(self) -> list[tuple[int, int]]:
+        """The places in a and in b of each word that both texts have once."""
+        same = self.linked(Link.SAME_KEY)
+        rows, columns = Counter(i for i, _ in same), Counter(j for _, j in same)
+        return [(i, j) for i, j in same if rows[i] == columns[j] == 1]
 
     def linked(self, link: int) -> list[tuple[int, int]]:
         """The places in a and in b of every two tokens that have any of these links."""

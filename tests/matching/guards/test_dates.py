@@ -12,10 +12,8 @@ CASES = [
     ("Is the desk staffed at 3 pm?", "Is the desk staffed at 3 am?", "Is the desk staffed at 15:00?"),
     ("What is the monthly fee?", "What is the annual fee?", "What's the monthly fee?"),
     ("What is on the menu next week?", "What is on the menu this week?", "What's on the menu next week, please?"),
-    ("Who is the president of France?", "Who was the president of France?", "Who is France's president?"),
     ("月曜日の営業時間は？", "火曜日の営業時間は？", "月曜の営業時間を教えてください。"),
     ("2024年の祝日を教えて", "2025年の祝日を教えて", "令和6年の祝日は何ですか？"),
-    ("料金はいつ変更されますか？", "料金はいつ変更されましたか？", "いつ料金が変更されるのでしょうか"),
 ]
 
 

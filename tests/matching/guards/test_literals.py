@@ -19,6 +19,9 @@ CASES = [
         "Hi, why does this fail?\nif ready:\n    start()\n    stop()",
     ),
     ("「ありがとう」の意味は？", "「ありがたい」の意味は？", "「ありがとう」の意味を教えてください"),
+    ("What does $? mean in Bash?", "What does $! mean in Bash?", "what does $? mean in bash"),
+    ("What does git diff a..b show?", "What does git diff a...b show?", "Hi, what does git diff a..b show?"),
+    ("What is Co in chemistry?", "What is CO in chemistry?", "What's Co in chemistry?"),
 ]
 
 

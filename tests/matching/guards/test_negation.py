@@ -41,6 +41,17 @@ CASES = [
         "Hola, ¿puedo devolver el producto, por favor?",
     ),
     ("这个商品可以退货吗？", "这个商品不可以退货吗？", "请问这个商品可以退货吗"),
+    (
+        "What if my boss agrees and HR doesn't?",
+        "What if my boss doesn't agree and HR does?",
+        "What if my boss agrees and HR does not?",
+    ),
+    (
+        "Is it possible to not renew my plan?",
+        "Is it not possible to renew my plan?",
+        "Would it be possible to not renew my plan?",
+    ),
+    ("Is there a fee if I cancel?", "Is there a fee unless I cancel?", "If I cancel, is there a fee?"),
 ]
 
 

@@ -27,7 +27,7 @@ FUNCTION_WORDS |= words(
     """i me we us you he him she it they them this these those there what how why 's all any some each every both
     either only also just too very myself yourself itself themselves vs"""
 )
-NEGATIONS = words("not no never without none nobody nothing nowhere neither non except excluding hardly barely")
+NEGATIONS = words("not no never without none nobody nothing nowhere neither non except excluding unless hardly barely")
 OPERATORS = words("+ - * / ^ =")
 
 _CONTRACTIONS = {

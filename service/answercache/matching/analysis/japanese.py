@@ -134,6 +134,8 @@ def _tokens(morpheme: Any) -> Iterator[Token]:
             yield token("function", "よう")
         elif detail == "接続助詞" and form in ("が", "けれど"):  # A soft "but" only leads into the question.
             yield token("break", ",")
+        elif detail == "接続助詞" and form == "と":
+            yield token("function", frames.IF)
         elif detail not in ("終助詞", "準体助詞") and (form not in _POLITE or detail == "格助詞"):
             yield token("function", form + "、" * (detail == "接続助詞"), Trait.PAST * (form == "た"))
     elif part == "動詞":

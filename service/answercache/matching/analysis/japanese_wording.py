@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from answercache.matching.analysis.japanese_frames import AGENT, CAN, HOW, IF, SHOULD, WHY
 from answercache.matching.analysis.tokens import CONTENT, Token, words
+from answercache.matching.analysis.units import UNITS
 from answercache.matching.lexicon import Trait
 
 _CASES = {case: case for case in words("が を に で から まで より と は")} | {"へ": "に", AGENT: AGENT}
@@ -22,8 +23,6 @@ class _Phrase:
 
 def mark_roles(tokens: list[Token]) -> None:
     """Gives each word the particle that ends its phrase, and marks the words that are negated."""
-    # With "can" and "want", が marks the object too.
-    object_takes_ga = any(token.key in (CAN, "たい") for token in tokens)
     phrase: list[Token] = []
     last_word: Token | None = None
     for place, token in enumerate(tokens):
@@ -37,8 +36,20 @@ def mark_roles(tokens: list[Token]) -> None:
         elif token.key != "の":
             case = _CASES.get(token.key, "")
             for word in phrase:
-                word.role = "" if case == "は" or (case == "が" and object_takes_ga) else case
+                word.role = "" if case == "は" or (case == "が" and _object_takes_ga(tokens[place:])) else case
             phrase = []
+
+
+def _object_takes_ga(rest: list[Token]) -> bool:
+    """It does before "can" and "want", unless another verb has ended the clause by then."""
+    has_met_a_verb = False
+    for token in rest:
+        if token.key in (CAN, "たい"):
+            return True
+        if has_met_a_verb and token.kind in CONTENT:
+            return False
+        has_met_a_verb = has_met_a_verb or bool(token.traits & Trait.VERB)
+    return False
 
 
 def wording(tokens: list[Token]) -> str:
@@ -80,8 +91,14 @@ def _close(phrases: list[_Phrase], case: str) -> None:
     if phrases[-1].keys:
         phrases[-1].case = case
         phrases.append(_Phrase())
-    elif len(phrases) > 1 and case not in (*_CORE, "に", phrases[-2].case):  # までに is まで, and では is で.
+    elif len(phrases) > 1 and case not in (*_CORE, phrases[-2].case) and phrases[-2].keys != ["いつ"]:  # では is で.
         phrases[-2].case += case
+
+
+def _is_a_setting(keys: list[str], following: list[_Phrase]) -> bool:
+    """A product's name, before whatever the question is about. Alone, Dockerで and Dockerを differ."""
+    is_a_name = len(keys) == 1 and keys[0].isascii() and keys[0].isalpha() and keys[0] not in UNITS
+    return is_a_name and sum(len(phrase.keys) for phrase in following) > 1
 
 
 def _clause(phrases: list[_Phrase]) -> str:
@@ -95,7 +112,7 @@ def _clause(phrases: list[_Phrase]) -> str:
         is_last = place == len(phrases) - 1
         if phrase.case == AGENT or (phrase.case in ("は", "が") and has_object and not is_last):
             moving.append(f"({' '.join(keys)} が)")
-        elif phrase.case == "で" and len(keys) == 1 and keys[0].isascii() and keys[0].isalpha() and not is_last:
+        elif phrase.case == "で" and _is_a_setting(keys, phrases[place + 1 :]):
             fixed.insert(0, keys[0])  # Pythonでリストを and Pythonのリストを name one setting.
         elif phrase.case in _CORE:
             fixed += keys

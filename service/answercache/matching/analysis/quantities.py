@@ -88,7 +88,7 @@ def mark_bounds(tokens: list[Token]) -> None:
 
 
 def ascii_digits(written: str) -> str:
-    return written if written.isascii() else "".join(str(unicodedata.digit(c, None) or c) for c in written)
+    return written if written.isascii() else "".join(str(unicodedata.digit(c, c)) for c in written)
 
 
 def _spelled_in_english(tokens: list[Token]) -> list[Token]:

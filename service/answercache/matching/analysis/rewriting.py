@@ -11,8 +11,8 @@ NUMBER = "#"
 class Rules:
     """Applied in order. Each form is followed by one space, and so is each word of a pattern."""
 
-    def __init__(self, *rules: tuple[str, str], word_start: str = r"(?<![^ ])") -> None:
-        self._rules = [(re.compile(f"{word_start}(?:{pattern})"), words.split()) for pattern, words in rules]
+    def __init__(self, *rules: tuple[str, str]) -> None:
+        self._rules = [(re.compile(f"(?<![^ ])(?:{pattern})"), words.split()) for pattern, words in rules]
 
     def apply(self, tokens: list[Token]) -> list[Token]:
         line = spell_out(tokens)

@@ -20,6 +20,8 @@ _BLOCK = re.compile(
     | (?<!\d)"+(?P<double>[^"]+)"+ | (?<![A-Za-z\d])'(?P<single>(?:[^'\n]|'(?=[a-z]))+?)'(?![A-Za-z\d])
     | [「『«](?P<bracket>[^」』»]+)[」』»]
     | (?<=\n)(?P<indented>[ \t]+\S[^\n]*(?<![.?\s]))(?=\r?\n|$)
+    | (?P<verbatim>\$[?!\#@*$] | \([^\s()]{{1,80}},\) | \d{{1,3}}(?:'\d{{0,2}}"?|")(?![\w'"]))
+    | (?P<stop>(?<=[{CJK}])[.,])
     | (?P<cjk>[{CJK}]+) | (?P<newline>\n) | (?P<chunk>[^\s{CJK}「『«]+|\S)
     """,
     re.VERBOSE,
@@ -27,7 +29,7 @@ _BLOCK = re.compile(
 _CODE = re.compile(
     r"""[_\\{}|] | :: | -> | => | [A-Za-z]\(. | \w\[ | \w@\w | ^[-~./$#%&@*<]+[A-Za-z] | ^\.\.?/ | [A-Za-z][+#^=<>*]
     | [A-Za-z]\.[A-Za-z\d] | \d\.[A-Za-z] | \d\.\d+\.\d | \w/[A-Za-z][\w-]*[/.]\w | ://
-    | (?=\w{5})\w*[a-z][A-Z]""",
+    | << | >> | ^:+[a-z] | \w\.\.\.?\w | (?=\w{5})\w*[a-z][A-Z]""",
     re.VERBOSE,
 )
 _NUMERIC_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4}|\d\d?/\d\d?/\d\d")
@@ -57,7 +59,7 @@ def scan(text: str) -> list[Token]:
         found = block[0]
         if block.lastgroup == "cjk" or (block.lastgroup == "chunk" and found.isalpha() and found[1:].islower()):
             tokens.append(_token(start, end, "word", found))
-        elif block.lastgroup == "chunk":
+        elif block.lastgroup in ("chunk", "stop"):
             tokens += _chunk(found, start)
         elif block.lastgroup == "newline":
             tokens.append(Token(start, end, "break", "\n", "\n"))

@@ -1,7 +1,7 @@
-"""Both texts must be about the same dates, times and periods, in the same tense."""
+"""Both texts must be about the same dates, times and periods."""
 
 from answercache.matching.analysis.dates import is_year
-from answercache.matching.analysis.tokens import CONTENT, Token, aliases, words
+from answercache.matching.analysis.tokens import Token, aliases
 from answercache.matching.guards.numbers import exchanged_places, listed
 from answercache.matching.lexicon import Trait
 from answercache.matching.pair import Pair, Side
@@ -10,15 +10,6 @@ _PERIODS = aliases(
     """hour hourly; day daily; week weekly; fortnight fortnightly biweekly; month monthly; quarter quarterly;
     year yearly annual annually annum; weekday; weekend; morning; afternoon; evening; night nightly; summer; winter"""
 )
-_TENSES = {
-    form: tense
-    for tense, forms in {
-        "past": "was were did had",
-        "present": "am is are do does has have",
-        "future": "will shall",
-    }.items()
-    for form in words(forms)
-}
 
 
 def check(pair: Pair) -> str | None:
@@ -33,7 +24,7 @@ def check(pair: Pair) -> str | None:
     periods_a, periods_b = _periods(pair.a), _periods(pair.b)
     if periods_a - periods_b and periods_b - periods_a:
         return f"The periods differ: {min(periods_a - periods_b)} against {min(periods_b - periods_a)}."
-    return _tense(pair)
+    return None
 
 
 def _dates(side: Side, other: Side) -> list[Token]:
@@ -60,40 +51,3 @@ def _periods(side: Side) -> set[str]:
 
 def _is_period(token: Token) -> bool:
     return token.key in _PERIODS and not token.traits & Trait.IN_PHRASE  # "Annual leave" is no period.
-
-
-def _tense(pair: Pair) -> str | None:
-    if pair.a.analysis.language == "ja":
-        a, b = ({token.key for token in side.tokens if token.traits & Trait.PAST} for side in (pair.a, pair.b))
-        same_words = all(side.tokens[i].kind not in CONTENT for side in (pair.a, pair.b) for i in side.surplus)
-        return "One text is in the past tense." if a != b and same_words else None
-    if {pair.a.tokens[0].form, pair.b.tokens[0].form} == {"has", "will"}:
-        return f"The tenses differ: {pair.a.quote(pair.a.tokens[0])} against {pair.b.quote(pair.b.tokens[0])}."
-    for side, other in pair.both_ways:
-        place, other_place = _first_auxiliary(side), _first_auxiliary(other)
-        if place is None or other_place is None:
-            continue
-        verb, other_verb = side.tokens[place], other.tokens[other_place]
-        tenses = _TENSES[verb.form], _TENSES[other_verb.form]
-        parallel = _frame(side, place) == _frame(other, other_place)
-        if (
-            tenses == ("past", "future")
-            or (tenses == ("past", "present") and parallel and verb.key == other_verb.key)
-            or (tenses == ("future", "present") and parallel and other_verb.key == "be" and not _has_passive(other))
-        ):
-            return f"The tenses differ: {side.quote(verb)} against {other.quote(other_verb)}."
-    return None
-
-
-def _first_auxiliary(side: Side) -> int | None:
-    return next((place for place, token in enumerate(side.tokens) if token.form in _TENSES), None)
-
-
-def _frame(side: Side, place: int) -> tuple[str, str]:
-    """The word before an auxiliary, and the first content word after it."""
-    after = next((token.key for token in side.tokens[place + 1 :] if token.kind in CONTENT), "")
-    return side.tokens[place - 1].key if place else "", after
-
-
-def _has_passive(side: Side) -> bool:
-    return any(token.traits & (Trait.PASSIVE | Trait.GERUND) for token in side.tokens)

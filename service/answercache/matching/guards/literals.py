@@ -21,7 +21,7 @@ def check(pair: Pair) -> str | None:
             is_exact = token.kind in ("literal", "label") or (token.kind == "symbol" and not side.of_kind("number"))
             if is_exact and token.key not in keys and not _has_stand_in(side, place, other):
                 return f"Only one text has {side.quote(token)}."
-    return _about_grammar(pair) or _about_words(pair) or _capitals(pair)
+    return _about_grammar(pair) or _about_words(pair) or _capitals(pair) or _symbols(pair)
 
 
 def _has_stand_in(side: Side, place: int, other: Side) -> bool:
@@ -36,7 +36,7 @@ def _about_grammar(pair: Pair) -> str | None:
         keys = {token.key for token in side.tokens}
         if not keys & _ABOUT_GRAMMAR or side.of_kind("literal") or "method" in side.analysis.asks:
             return None
-    a, b = ([side.text[token.start : token.end] for token in side.tokens[1:]] for side in (pair.a, pair.b))
+    a, b = ([side.written(token) for token in side.tokens[1:]] for side in (pair.a, pair.b))
     return None if a == b else "The text is to be corrected, so every word and mark of it counts."
 
 
@@ -44,7 +44,7 @@ def _about_words(pair: Pair) -> str | None:
     if not all(_is_about_words(side) for side in (pair.a, pair.b)) or pair.a.of_kind("literal"):
         return None
     a, b = (
-        {_as_written(side, place) for place, token in enumerate(side.tokens) if _is_mentioned(side, place)}
+        {side.written(token).lower() for place, token in enumerate(side.tokens) if _is_mentioned(side, place)}
         for side in (pair.a, pair.b)
     )
     return f"The question is about its words, and “{min(a - b)}” is not “{min(b - a)}”." if a - b and b - a else None
@@ -59,11 +59,6 @@ def _is_about_words(side: Side) -> bool:
 def _is_mentioned(side: Side, place: int) -> bool:
     token = side.tokens[place]
     return token.kind in CONTENT and token.key not in _ABOUT_WORDS and token.key not in _ASKING
-
-
-def _as_written(side: Side, place: int) -> str:
-    token = side.tokens[place]
-    return side.text[token.start : token.end].lower()
 
 
 def _capitals(pair: Pair) -> str | None:
@@ -82,6 +77,19 @@ def _capitals(pair: Pair) -> str | None:
     return None
 
 
+def _symbols(pair: Pair) -> str | None:
+    """Co is cobalt, and CO is carbon monoxide."""
+    a, b = (
+        {
+            token.form: side.written(token)
+            for token in side.tokens
+            if token.kind == "word" and len(token.form) == 2 and token.traits & Trait.CAPITALISED
+        }
+        for side in (pair.a, pair.b)
+    )
+    return next((f"“{a[form]}” is not “{b[form]}”." for form in a if b.get(form, a[form]) != a[form]), None)
+
+
 def _is_only_in_lower_case(form: str, side: Side) -> bool:
-    written = [side.text[token.start : token.end] for token in side.tokens if token.form == form]
+    written = [side.written(token) for token in side.tokens if token.form == form]
     return bool(written) and all(each.islower() for each in written)

@@ -26,6 +26,8 @@ def check(pair: Pair) -> str | None:
     for scopes, others in ((scopes_a, scopes_b), (scopes_b, scopes_a)):
         if others and all(others) and any(scope and not any(scope & other for other in others) for scope in scopes):
             return "The negation applies to different words."
+    if {_is_inside_infinitive(pair.a), _is_inside_infinitive(pair.b)} == {True, False}:
+        return "The negation applies to different verbs."
     if _denies_quantifier(pair.a) != _denies_quantifier(pair.b):
         return "One text denies all, and the other only that it is all."
     return None
@@ -71,8 +73,20 @@ def _english_scope(tokens: list[Token], place: int) -> set[str]:
             scope.add(token.key)
     subject = next((token.key for token in reversed(tokens[:place]) if token.kind in CONTENT), "")
     # In "name is null and email is not null", only the subject tells which "null" is denied.
+    # So too in "she approves and HR doesn't", where the verb is left out.
     is_repeated = all(sum(token.key == key for token in tokens) > 1 for key in scope)
-    return {subject} if scope and subject and is_repeated else scope
+    return {subject} if subject and is_repeated else scope
+
+
+def _is_inside_infinitive(side: Side) -> bool | None:
+    """True for "allowed to not pay", False for "not allowed to pay", and None where there is no infinitive."""
+    negation = next((token for token in side.tokens if token.form == "not"), None)
+    if negation is None:
+        return None
+    before, after = side.text[: negation.start].lower().split(), side.text[negation.end :].lower().split()
+    if "to" in before[-1:] + after[:1]:
+        return True
+    return False if after[1:2] == ["to"] else None
 
 
 def _denies_quantifier(side: Side) -> bool:

@@ -82,7 +82,7 @@ def _compares_in_words(side: Side, left: Token, right: Token) -> bool:
 
 
 def _units(pair: Pair) -> str | None:
-    a, b = ([side.tokens[place] for place in side.unexplained if side.tokens[place].unit] for side in (pair.a, pair.b))
+    a, b = ([side.tokens[place] for place in side.surplus if side.tokens[place].unit] for side in (pair.a, pair.b))
     a, b = [token for token in a if token.kind == "word"], [token for token in b if token.kind == "word"]
     if a and b and not any(may_be_one_unit(left.unit, right.unit) for left in a for right in b):
         return f"The units differ: {listed(pair.a, a)} against {listed(pair.b, b)}."

@@ -1,9 +1,9 @@
 """The same words must play the same parts: who does what to whom, from where to where."""
 
 from dataclasses import dataclass
-from itertools import combinations, dropwhile, permutations
+from itertools import combinations, dropwhile
 
-from answercache.matching.analysis.english import FRAME_WORDS, FUNCTION_WORDS
+from answercache.matching.analysis.english import FUNCTION_WORDS
 from answercache.matching.analysis.tokens import CONTENT, Token, words
 from answercache.matching.lexicon import Link, Trait
 from answercache.matching.pair import ALIKE, Pair, Side
@@ -13,7 +13,6 @@ _OPPOSED_ROLES = ({"from", "to"}, {"before", "after"}, {"から", "に"}, {"か�
 _LOOSE_ROLES = words("of for on in at with about") | {""}
 _LISTING = words("and or , vs + * the a")
 _COMPARING = words("differ difference 違い")
-_ASKER_AS_SUBJECT = FRAME_WORDS | {"i", "we"}
 _MOST_ITEMS = 60
 
 
@@ -38,8 +37,6 @@ def check(pair: Pair) -> str | None:
     if pair.a.analysis.language == "en":
         if len(limited := {_limited_word(side, shared) for side in (pair.a, pair.b)}) > 1 and all(limited):
             return "“Only” applies to different words."
-        if party := _exchanged_with_the_asker(pair, shared):
-            return f"The asker and {pair.a.quote(party.a)} have changed parts."
         exchange = exchange or next(filter(None, (find(pair, shared) for find in _ENGLISH_EXCHANGES)), None)
     if exchange:
         return f"{pair.a.quote(exchange[0].a)} and {pair.a.quote(exchange[1].a)} have changed parts."
@@ -172,26 +169,6 @@ def _slot(side: Side, place: int, step: int) -> list[str]:
     run = side.tokens[place + 1 :] if step > 0 else side.tokens[:place][::-1]
     end = next((count for count, token in enumerate(run, 1) if token.kind in CONTENT), 0)
     return [] if _is_listing(run[:end]) else _keys(run[:end])
-
-
-def _exchanged_with_the_asker(pair: Pair, shared: list[_Shared]) -> _Shared | None:
-    """As in "I owe the bank" and "the bank owes me"."""
-    if not any(token.key in ("me", "us") for token in pair.a.tokens + pair.b.tokens):
-        return None
-    for verb, word in permutations(shared, 2):
-        if not verb.a.traits & verb.b.traits & Trait.CAN_BE_VERB or (verb.a.traits | verb.b.traits) & Trait.PASSIVE:
-            continue
-        a, b = _order_of_parties(pair.a, verb.i, word.i), _order_of_parties(pair.b, verb.j, word.j)
-        if a and b and a != b:
-            return word
-    return None
-
-
-def _order_of_parties(side: Side, verb: int, other: int) -> str:
-    before, after = side.tokens[max(verb - 1, 0)], side.tokens[verb + 1 : verb + 5]
-    if verb and before.key in _ASKER_AS_SUBJECT and 0 < other - verb <= 4:
-        return "asker first"
-    return "asker last" if other == verb - 1 and any(token.key in ("me", "us") for token in after) else ""
 
 
 def _exchanged_by_voice(pair: Pair, shared: list[_Shared]) -> tuple[_Shared, _Shared] | None:
