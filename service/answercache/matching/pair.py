@@ -1,15 +1,13 @@
 """Two analysed texts side by side: how each token of one relates to each token of the other."""
 
-from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from answercache.matching.analysis.tokens import CONTENT, Analysis, Token
 from answercache.matching.lexicon import Link, lexicon
-from answercache.matching.spelling import respellings, share_a_stem
+from answercache.matching.spelling import is_typo, respellings, share_a_stem
 
 ALIKE = Link.SAME_KEY | Link.SPELLING | Link.SYNONYM | Link.USUAL_SENSE | Link.FAMILY
 """Links under which one word may well stand for the other."""
@@ -55,17 +53,22 @@ class Pair:
                     self.links[i, j] |= Link.SAME_STEM
         self.a = _side(text_a, a, self.links.tolist(), surplus_a, surplus_b)
         self.b = _side(text_b, b, self.links.T.tolist(), surplus_b, surplus_a)
+        alone_in_a, alone_in_b = _said_once(a.tokens), _said_once(b.tokens)
+        self.twins = [(i, alone_in_b[key]) for key, i in alone_in_a.items() if key in alone_in_b]
+        """The places in a and in b of each word that both texts have once."""
         self.both_ways = ((self.a, self.b), (self.b, self.a))
+
+    def differs_only_by_slips(self) -> bool:
+        """Whether the texts are word for word the same, but for typos. A typo can move a vector a long way."""
+        if self.a.analysis.language != "en" or len(self.a.tokens) != len(self.b.tokens) or not self.a.surplus:
+            return False
+        return all(
+            (a.key, a.form) == (b.key, b.form) or (a.form[0] == b.form[0] and (is_typo(a, b) or is_typo(b, a)))
+            for a, b in zip(self.a.tokens, self.b.tokens, strict=True)
+        )
 
     def unexplained_words(self) -> int:
         return sum(side.tokens[place].kind in CONTENT for side in (self.a, self.b) for place in side.unexplained)
-
-    @cached_property
-    def twins(self) -> list[tuple[int, int]]:
-        """The places in a and in b of each word that both texts have once."""
-        same = self.linked(Link.SAME_KEY)
-        rows, columns = Counter(i for i, _ in same), Counter(j for _, j in same)
-        return [(i, j) for i, j in same if rows[i] == columns[j] == 1]
 
     def linked(self, link: int) -> list[tuple[int, int]]:
         """The places in a and in b of every two tokens that have any of these links."""
@@ -76,6 +79,13 @@ class Pair:
 def _side(text: str, analysis: Analysis, links: list[list[int]], surplus: list[int], other: list[int]) -> Side:
     unexplained = [i for i in surplus if not any(links[i][j] & ALIKE for j in other)]
     return Side(text, analysis, analysis.tokens, links, surplus, unexplained)
+
+
+def _said_once(tokens: list[Token]) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, token in enumerate(tokens):
+        places[token.key] = -1 if token.key in places else place
+    return {key: place for key, place in places.items() if place >= 0}
 
 
 def _surplus(a: list[Token], b: list[Token]) -> tuple[list[int], list[int]]:

@@ -54,7 +54,7 @@ class Trial:
         if veto := next(vetoes(pair), None):
             return self._refuse("guards", veto.reason, veto.detail)
         self._note("guards", True, "No guard objects.")
-        if a.wording != b.wording:
+        if a.wording != b.wording and not pair.differs_only_by_slips():
             self._note("same_wording", False, "The wording differs.")
             return None
         detail = "The wording is the same, apart from politeness, inflection, spelling or the question's frame."

@@ -1,6 +1,7 @@
 """Normalises English: contractions, numbers, dates, politeness and frames, then lemmas, phrases and roles."""
 
 import re
+from itertools import pairwise
 
 from answercache.matching.analysis import english_frames as frames
 from answercache.matching.analysis.dates import read_dates
@@ -95,9 +96,16 @@ def analyse_english(text: str, tokens: list[Token]) -> Analysis:
     asks = frames.asks(tokens)
     tokens = _trim_breaks(tokens)
     _look_up(tokens, text)
+    if "degree" in asks and not _asks_for_a_degree(tokens):
+        asks.remove("degree")
     _mark_phrases(tokens)
     _mark_roles(tokens)
     return Analysis("en", tokens, asks, _wording(tokens))
+
+
+def _asks_for_a_degree(tokens: list[Token]) -> bool:
+    """ "How safe is it" does; "how glaciers form" only leaves out its auxiliary."""
+    return any(how.key == "how" and word.traits & (Trait.ADJECTIVE | Trait.ADVERB) for how, word in pairwise(tokens))
 
 
 def _with_text_to_work_on(text: str, tokens: list[Token]) -> list[Token]:

@@ -100,7 +100,7 @@ FRAMES = Rules(
     (rf"{_START}(?:what is the reason (?:that |why )?|how come |for what reason |why is it that )", "why"),
     (rf"{_START}(?:in|on|at) (?=(?:what|which) (?:year|date|day|time) )", ""),
     (r"in order to |so as to ", "to"),
-    (r"or not (?=[.?] |$)", ""),
+    (r"or not (?=[.?] |$)|(?<=whether )or not ", ""),
 )  # fmt: skip
 
 _ASKS = re.compile(

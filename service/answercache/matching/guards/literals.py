@@ -3,6 +3,7 @@
 from answercache.matching.analysis.tokens import CONTENT, words
 from answercache.matching.lexicon import Link, Trait
 from answercache.matching.pair import Pair, Side
+from answercache.matching.spelling import find_verbatim
 
 # With one of these, a question is about its words, so that a synonym or a corrected typo is another question.
 _ABOUT_WORDS = words(
@@ -28,6 +29,8 @@ def _has_stand_in(side: Side, place: int, other: Side) -> bool:
     token = side.tokens[place]
     if token.kind == "literal" and any(token.key in each.key for each in other.of_kind("literal")):
         return False
+    if token.kind == "literal" and find_verbatim(token.key, other.text):
+        return True
     return any(side.links[place][j] & (Link.SPELLING | Link.SYNONYM) for j in other.surplus)
 
 

@@ -10,7 +10,7 @@ _NEGATIVE_IN_ITSELF = words(
     "fail forget miss lack broken faulty wrong trouble problem free exclude omit ignore skip reject decline deny refuse"
 )
 _BEFORE_INVERSION = words("why how what when where so but and . , : ;")
-_QUANTIFIERS = words("all every always both only")
+_QUANTIFIERS = words("all every everyone everybody everything always both only")
 
 
 def check(pair: Pair) -> str | None:
