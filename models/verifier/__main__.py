@@ -7,7 +7,7 @@ import torch
 
 from models.verifier.encodings import SavedEncoder
 from models.verifier.lexicon import build_lexicon
-from models.verifier.pairs import distinct, gather, mine
+from models.verifier.pairs import distinct, gather, mine, near_pairs
 from models.verifier.training import calibrate, export, fit_projection, prepare, train
 
 
@@ -25,7 +25,7 @@ def main() -> None:
     examples = gather(arguments.data)
     encoder = SavedEncoder(arguments.work)
     encoder.prepare((text for example in examples for text in example[:2]), processes=2)
-    examples = distinct([*examples, *mine(examples, encoder)])
+    examples = distinct([*examples, *mine(examples, encoder), *near_pairs(arguments.data, encoder)])
     print(f"{len(examples):,} pairs", flush=True)
     fit_projection(examples, encoder)
     cases = prepare(examples, encoder)

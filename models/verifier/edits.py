@@ -22,16 +22,16 @@ MODIFIERS = """international domestic annual monthly free paid joint business pe
 local temporary permanent private public digital physical virtual premium basic foreign senior junior partial full late
 early average total minimum maximum active former current first last single multiple nested empty large small online
 student child adult female male external internal shared custom default hidden expired pending failed used electric
-original official main next previous unique daily weekly national federal automatic manual emergency group"""
+original official next previous unique daily weekly national federal automatic manual emergency group"""
 CIRCUMSTANCES = """for students; for contractors; for a child; for a business; for beginners; for free;
 for someone else; on mobile; on weekends; on a Mac; in the app; by email; by phone; by post; by hand;
 online; abroad; overnight; early;
-in advance; in bulk; in cash; in place; in winter; at night; at home; at work; per person; per month; after a year;
+in advance; in bulk; in cash; in place; at night; at home; at work; per person; per month; after a year;
 after resigning; before tax; after tax; during probation; during pregnancy; while travelling; with a discount; again;
 with a loop; using recursion; automatically; permanently; temporarily; manually; remotely; recursively; anonymously;
 safely; twice; in reverse; as a guest; as a manager; if it is damaged; if I leave; when it expires; from abroad;
-in alphabetical order; in descending order; for each year; and their ages; and the price; and why; with examples;
-in one sentence; in detail; as a table; including fees; on average; in total; only; in Europe; in history; so far"""
+in alphabetical order; in descending order; for each year; and their ages; and the price; with examples;
+in one sentence; in detail; as a table; including fees; on average; in total; only; in Europe; in winter"""
 REWORDINGS = {
     True: [
         (r"^what is the ", "tell me the |give me the |do you know the |what's the |I need the |I'd like to know the |"),
@@ -53,6 +53,8 @@ REWORDINGS = {
         (r"^(what|who) (is|are|was) (the [\w ]+)\?$", r"can you tell me \1 \3 \2?|\3 \2 \1?|I wonder \1 \3 \2"),
         (r"^(?:list|show|find|give|return)(?: me)? ", "list |show |find |give me |return |display |get |show me "),
         (r"^which ", "what "),
+        (r"\b(already|really|still|always|usually|often|currently|quickly|easily) (\w+ed|\w+en)\b", r"\2 \1"),
+        (r"^(how (?:do|can) I) (.{8,}) (\w+ly)\?$", r"\1 \3 \2?"),
         (r"^what are the (?=\w+ )", "what are some |what are some of the |which are the |what are |what is the "),
         (r"\b(do|does|did|can|should|have|is|are) (I|you|it|we|they|people) ", r"\1 \2 really |\1 \2 actually "),
         (r"^(why|how|what|when|where) (?:do|does|did) (?!I )", r"\1 "),
@@ -77,6 +79,8 @@ REWORDINGS = {
     False: [
         (r"\bmy\b", "your|someone else's|their|my wife's|my manager's|another user's|her"),
         (r"\byour\b", "my|their"),
+        (r"^(what|who|which \w+) is (?=the \w+ )", r"\1 used to be |\1 is going to be |\1 should be "),
+        (r"^(is|are|can|do|does) (I|we|it|(?:the|my) \w+) ", r"\1 \2 still |\1 \2 always |\1 \2 only "),
         (r"^(can|should|will|do|did) I\b", r"\1 my employer|\1 they|\1 he|\1 a guest"),
         (r"^can I\b", "should I|must I|why would I|when can I|did I|who can"),
         (r"^how (do|can) I\b", "why do I|when should I|should I|why would I|how often should I|who can|"

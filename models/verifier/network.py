@@ -11,7 +11,8 @@ from answercache.matching.verifier.context import CONTEXT_SIZE
 from answercache.matching.verifier.features import KNOWN_WORDS, LINK_BITS, TOKEN_BITS
 from models.verifier.lexicon import VECTOR_SIZE
 
-WIDTH, LINK_WIDTH, WORD_WIDTH = 64, 24, 24
+WIDTH, LINK_WIDTH, WORD_WIDTH = 80, 24, 24
+_FORGOTTEN = 0.25
 _KINDS = slice(16, 25)
 
 
@@ -22,6 +23,15 @@ def _unit(vectors: Tensor) -> Tensor:
 def _other(tensor: Tensor) -> Tensor:
     """The same thing for the other text of each pair."""
     return tensor[:, [1, 0]]
+
+
+def _distance(cosine: Tensor) -> Tensor:
+    """Zero at a cosine of 0.91, and steepest near 1."""
+    return torch.log(1.01 - cosine) + 2.3
+
+
+def _both_ways(links: Tensor) -> Tensor:
+    return torch.stack([links, links.transpose(1, 2)], 1)
 
 
 class Neighbours(nn.Module):
@@ -40,8 +50,7 @@ class Network(nn.Module):
         super().__init__()
         self.words = nn.Embedding(KNOWN_WORDS, WORD_WIDTH)
         nn.init.normal_(self.words.weight, std=0.05)
-        self.forget = nn.Dropout(0.3)
-        self.token = nn.Linear(TOKEN_BITS + WORD_WIDTH + VECTOR_SIZE + CONTEXT_SIZE + 1, WIDTH)
+        self.token = nn.Linear(TOKEN_BITS + WORD_WIDTH + VECTOR_SIZE + CONTEXT_SIZE + 2, WIDTH)
         self.before = Neighbours(1)
         self.link = nn.Linear(LINK_BITS + 3, LINK_WIDTH)
         self.link_from, self.link_to = nn.Linear(WIDTH, LINK_WIDTH), nn.Linear(WIDTH, LINK_WIDTH, bias=False)
@@ -49,7 +58,7 @@ class Network(nn.Module):
         self.sharpness = nn.Parameter(torch.tensor(5.0))
         self.compare = nn.Linear(3 * WIDTH + 2 * LINK_WIDTH + 3, WIDTH)
         self.after = Neighbours(2)
-        self.overview = nn.Linear(2 * WIDTH + 1, WIDTH)
+        self.overview = nn.Linear(2 * WIDTH + 2, WIDTH)
         self.charge = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 1))
         nn.init.constant_(self.charge[-1].bias, -2.0)
 
@@ -59,40 +68,43 @@ class Network(nn.Module):
         mask = flags[..., _KINDS].sum(-1, keepdim=True)
         meanings, contexts = _unit(meanings.float()), _unit(contexts.float())
         whole, contexts = contexts[:, :, :1], contexts[:, :, 1:]
-        similarity = (whole * _other(whole)).sum(-1, keepdim=True) * 5 - 4
+        similarity = (whole * _other(whole)).sum(-1, keepdim=True)
         # A token's vector is mostly its text's; what is left is the token's own.
         share = (contexts * whole).sum(-1, keepdim=True)
         own = _unit(contexts - share * whole)
+        # How far this token accounts for the gap between the two texts' vectors.
+        blame = (own * (whole - _other(whole))).sum(-1, keepdim=True)
 
-        lexical = self.forget(torch.cat([self.words(words), 3 * meanings, 2 * own], -1))
-        tokens = self.before(self.token(torch.cat([flags, lexical, 2 * share], -1)).relu(), mask)
+        lexical = torch.cat([self.words(words), 3 * meanings, 2 * own], -1)
+        if self.training:  # Both texts lose the same dimensions, so that a shared word still looks the same.
+            lexical = lexical * functional.dropout(torch.ones_like(lexical[:, :1, :1]), _FORGOTTEN)
+        tokens = self.before(self.token(torch.cat([flags, lexical, 2 * share, 9 * blame], -1)).relu(), mask)
 
-        cosines = torch.stack([v @ _other(v).transpose(-1, -2) for v in (meanings, contexts, own)], -1)
-        links = torch.stack([links, links.transpose(1, 2)], 1)
+        cosines = torch.stack([v[:, 0] @ v[:, 1].transpose(-1, -2) for v in (meanings, contexts, own)], -1)
+        related, cosines = _both_ways(self.link(torch.cat([links, 2 * cosines], -1))), _both_ways(cosines)
         ends = self.link_from(tokens).unsqueeze(3) + _other(self.link_to(tokens)).unsqueeze(2)
-        linked = (self.link(torch.cat([links, 2 * cosines], -1)) + ends).relu()
+        linked = (related + ends).relu()
         present = _other(mask).transpose(-1, -2)
-        weights = (self.attention(linked).squeeze(-1) + self.sharpness * cosines[..., 2] + (present - 1) * 1e4).softmax(
-            -1
-        )
+        attention = self.attention(linked).squeeze(-1) + self.sharpness * cosines[..., 2]
+        weights = (attention + (present - 1) * 1e4).softmax(-1)
         partner = weights @ _other(tokens)
         seen = [
             (weights.unsqueeze(3) @ linked).squeeze(3),
-            (linked * present.unsqueeze(-1)).max(3).values,
-            2 * cosines.max(3).values.relu(),
+            (linked * present.unsqueeze(-1)).amax(3),
+            2 * cosines.amax(3).relu(),
         ]
         compared = self.compare(torch.cat([tokens, (tokens - partner).abs(), partner, *seen], -1)).relu()
         compared = self.after(compared, mask)
 
-        worst = (compared * mask).max(2, keepdim=True).values
-        overview = self.overview(torch.cat([worst, _other(worst), similarity], -1))
+        worst = (compared * mask).amax(2, keepdim=True)
+        overview = self.overview(torch.cat([worst, _other(worst), 5 * similarity - 4, _distance(similarity)], -1))
         charges = functional.softplus(self.charge(compared + overview)) * mask
         return charges.sum((1, 2, 3))
 
 
 def log_charge(charge: Tensor) -> Tensor:
     """Charges crowd near zero, so confidence is calibrated on their logarithm."""
-    return torch.log(charge + 0.3)
+    return torch.log(charge + 1)
 
 
 class Calibrated(nn.Module):

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import combinations, pairwise, product
+from itertools import combinations, pairwise
 from pathlib import Path
 from random import Random
 from typing import Any, NamedTuple
@@ -20,6 +20,10 @@ from models.verifier.edits import Editor
 from models.verifier.roles import role_pairs
 
 WRITTEN = Path(__file__).parent / "written"
+# The least cosine of a pair. One intent does not mean one answer, so Banking77's is high.
+_GROUPED = {"advising": 0.75, "graphquestions": 0.75, "tatoeba_en": 0.85, "banking77": 0.9}
+# Two families with texts this near are often one question, written twice.
+_WRITTEN_TWICE = 0.9
 _MINED_TOGETHER = (("written",), ("spider_pairs",), ("lcquad2", "ambigqa"))
 
 
@@ -38,16 +42,13 @@ def gather(data: Path) -> list[Example]:
 
     examples = [
         *_written(),
-        *(Example(a, b, same, "roles", _is_held_out(family)) for a, b, same, family in role_pairs(6_000)),
+        *(Example(a, b, same, "roles", _is_held_out(family)) for a, b, same, family in role_pairs(8_000)),
         *_spider(rows("spider_pairs")),
         *_labelled("spider_syn", rows("spider_syn", 2_500), family="db"),
         *_labelled("paws_wiki", rows("paws_wiki")),
         *_labelled("ambigqa", rows("ambigqa"), family="seed"),
         *_labelled("lcquad2", rows("lcquad2", 5_000)),
         *_labelled("cannot_negated", _sample([r for r in rows("cannot_negated") if "wiki" in r["kind"]], 1_000)),
-        *_grouped("advising", rows("advising"), ("group",), 3_000),
-        *_grouped("graphquestions", rows("graphquestions"), ("group", "alias"), 2_500),
-        *_grouped("tatoeba_en", rows("tatoeba_en"), ("group",), 2_000),
     ]
     for name in ("banking77", "clinc150"):
         questions = [row for row in rows(name, 5_000) if 5 <= len(row["text"].split()) <= 14]
@@ -75,12 +76,28 @@ def mine(examples: list[Example], encoder: Encoder) -> Iterator[Example]:
         _, families = connected_components(coo_array((np.ones(joined.shape[1]), joined), (len(texts), len(texts))))
         for start in range(0, len(texts), 1_000):
             cosines = vectors[start : start + 1_000] @ vectors.T
-            # The very nearest are often the same question, written twice.
-            cosines[(families[start : start + 1_000, None] == families) | (cosines > 0.9)] = 0
-            for text, row in zip(texts[start:], cosines, strict=False):
-                if row.max() > 0.68:
-                    nearest = texts[row.argmax()]
-                    yield Example(text, nearest, False, "mined", held_out[text] or held_out[nearest])
+            cosines[(families[start : start + 1_000, None] == families) | (cosines > _WRITTEN_TWICE)] = 0
+            for place, row in enumerate(cosines, start):
+                nearest = int(row.argmax())
+                kin = vectors[families == families[place]] @ vectors[families == families[nearest]].T
+                if row[nearest] > 0.68 and kin.max() < _WRITTEN_TWICE:
+                    a, b = texts[place], texts[nearest]
+                    yield Example(a, b, False, "mined", held_out[a] or held_out[b])
+
+
+def near_pairs(data: Path, encoder: Encoder) -> Iterator[Example]:
+    """From the sets that come in groups, each text and its nearest in the group: the pairs that a lookup would meet."""
+    for source, floor in _GROUPED.items():
+        groups = defaultdict(list)
+        for row in _read(data / f"{source}.jsonl"):
+            if encoding := encoder.encode(row["text"]):
+                groups[row["group"], row.get("alias")].append((row["text"], encoding.sentence))
+        for (group, _), members in groups.items():
+            vectors = np.stack([vector for _, vector in members])
+            cosines = vectors @ vectors.T - np.eye(len(members))
+            for (text, _), row in zip(members, cosines, strict=True):
+                if row.max() > floor:
+                    yield Example(text, members[row.argmax()][0], True, source, _is_held_out(group))
 
 
 def _read(file: Path) -> list[dict[str, Any]]:
@@ -103,12 +120,14 @@ def _written() -> Iterator[Example]:
     for cluster in (cluster for file in sorted(WRITTEN.glob("*.jsonl")) for cluster in _read(file)):
         same, held_out = cluster["same"], _is_held_out(cluster["same"][0])
         yield from (Example(a, b, True, "written", held_out) for a, b in combinations(same, 2))
-        yield from (Example(a, b, False, "written", held_out) for a, b in product(same, cluster["different"]))
         yield from (Example(a, b, False, "mined", held_out) for a, b in pairwise(cluster["different"]))
-        yield from _edited(same, held_out, 2, 2)
+        yield from _edited(same, held_out, 0.6, 0.6)
         for text in cluster["different"]:
             random = Random(text)
-            if random.random() < 0.6 and (kept := Editor(text, set(), random).keeping()):
+            # Beside the wording that it most resembles, and beside one other.
+            nearest, *others = sorted(same, key=lambda wording: -_overlap(_words(wording), _words(text)))
+            yield from (Example(a, text, False, "written", held_out) for a in (nearest, random.choice(others)))
+            if random.random() < 0.3 and (kept := Editor(text, set(), random).keeping()):
                 yield Example(text, kept, True, "edited", held_out)
                 yield Example(random.choice(same), kept, False, "edited", held_out)
 
@@ -123,19 +142,6 @@ def _spider(rows: list[dict[str, Any]]) -> Iterator[Example]:
             yield from _edited([row["a"], row["b"]], _is_held_out(row["db"]), 0, 1.5)
     for database, group in groups.items():
         yield from _nearest_of_other_groups("spider_mined", list(group.items()), 0.35, _is_held_out(database))
-
-
-def _grouped(source: str, rows: list[dict[str, Any]], fields: tuple[str, ...], count: int) -> list[Example]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[tuple(row[field] for field in fields)].append(row["text"])
-    examples = [
-        Example(a, b, True, source, _is_held_out(key[0]))
-        for key, texts in groups.items()
-        for a, b in combinations(texts, 2)
-        if _overlap(_words(a), _words(b)) >= 0.3
-    ]
-    return _sample(examples, count)
 
 
 def _nearest_of_other_groups(source: str, texts: list[tuple[str, str]], floor: float, held_out: bool) -> list[Example]:

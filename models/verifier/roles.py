@@ -20,6 +20,11 @@ send:sent:sent see:saw:seen write:wrote:written hold:held:held sell:sold:sold bu
 choose:chose:chosen find:found:found beat:beat:beaten lead:led:led keep:kept:kept take:took:taken"""
 COMPARATIVES = "faster cheaper bigger older safer better smaller heavier slower larger"
 OPERATIONS = "times,plus,minus,divided by,*,+,percent of"
+ADVERBS = """automatically manually permanently temporarily quickly safely recursively anonymously remotely locally
+partially securely directly privately separately instantly legally"""
+PHRASAL_VERBS = (
+    "roll back,back up,write off,turn off,set up,look up,shut down,pay off,send back,fill in,lock out,sign off"
+)
 ENDINGS = ",,,,, without notice, online, automatically, in advance, after a year, in the app, by email"
 
 # Each family lists its meanings; the wordings of one meaning are parted by bars. X and Y are parties, T and U things.
@@ -61,6 +66,15 @@ FAMILIES = [
     ["how do I {v} my {t}?|how do you {v} a {t}?|how do you {v} your {t}?|what's the best way to {v} my {t}?",
      "how do I {v} your {t}?|how do you {v} my {t}?|how do I {v} my {x}'s {t}?"],
     ["can {X} {v} {Y}?|can {Y} be {ven} by {X}?|is {X} able to {v} {Y}?", "can {X} be {ven} by {Y}?"],
+    ["how do I {ly} {v} {T}{e}?|how do I {v} {T} {ly}{e}?", "how do I {v} {T}{e}?|how do I {v} {T} {ly2}{e}?"],
+    ["{aux} {X} {ly} {v} {T}?|{aux} {X} {v} {T} {ly}?|{aux} {T} be {ly} {ven} by {X}?|{aux} {T} be {ven} {ly} by {X}?",
+     "{aux} {X} {v} the {ly} {ven2} {t}?|{aux} {X} {v} {T} {ly2}?"],
+    ["how do I {pv} {pp} {T}?|how do I {pv} {T} {pp}?", "how do I {pv} {T}?|how do I {v} {T}?"],
+    ["does {X} {v} {t}s and {u}s?|does {X} {v} {u}s and {t}s?|does {X} {v} both {u}s and {t}s?",
+     "does {X} {v} {t}s?|does {X} {v} {t} {u}s?|does {X} {v} {u}s with {t}s?"],
+    ["who can {v} {T} or {U}?|who can {v} {U} or {T}?", "who can {v} {T}?|who can {v} {T} for {U}?"],
+    ["what is the difference between {X} and {Y}?|what's the difference between {Y} and {X}?|{Y} vs {X}",
+     "what is the difference between {X} and {N}?|what are the similarities between {Y} and {X}?"],
     ["what was {N}'s {t} in 2019?|in 2019, what was the {t} of {N}?|{N} 2019 {t}", "what was {N}'s {u} in 2019?"],
 ]  # fmt: skip
 
@@ -87,14 +101,17 @@ def _slots(random: Random) -> dict[str, str]:
 
     (x, y), (t, u), names = (random.sample(words.split(), 2) for words in (PARTIES, THINGS, NAMES))
     parties = names if random.random() < 0.3 else (with_article(x), with_article(y))
-    (verb, *past), (other_verb, *_) = (entry.split(":") for entry in random.sample(VERBS.split(), 2))
+    (verb, *past), (other_verb, *other_past) = (entry.split(":") for entry in random.sample(VERBS.split(), 2))
     stem = verb[:-1] + "i" if verb.endswith("fy") else verb.removesuffix("e")
     past = past or ["paid" if verb == "pay" else stem + "ed"] * 2
+    adverbs, phrasal = random.sample(ADVERBS.split(), 2), random.choice(PHRASAL_VERBS.split(",")).split()
     return {
         "X": parties[0], "Y": parties[1], "x": x, "t": t, "u": u, "T": with_article(t), "U": with_article(u),
         "N": random.choice(NAMES.split()), "v": verb, "v2": other_verb, "ved": past[0], "ven": past[1],
         "vs": stem + "es" if verb.endswith("fy") else verb + "s", "ving": verb.removesuffix("e") + "ing",
         "aux": random.choice(["can", "can", "will", "should", "must"]), "wh": random.choice(["when", "why", "how"]),
         "more": random.choice(COMPARATIVES.split()), "e": random.choice(ENDINGS.split(",")),
+        "ly": adverbs[0], "ly2": adverbs[1], "pv": phrasal[0], "pp": phrasal[1],
+        "ven2": other_past[1] if other_past else other_verb.removesuffix("e") + "ed",
         "sum": f"{random.randint(2, 99)} {random.choice(OPERATIONS.split(','))} {random.randint(2, 40)}",
     }  # fmt: skip

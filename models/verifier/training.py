@@ -20,9 +20,11 @@ from answercache.matching.verifier.features import Features, as_inputs, features
 from models.verifier.network import Calibrated, Network, log_charge
 from models.verifier.pairs import Example
 
-EPOCHS, BATCH, LEARNING_RATE = 6, 128, 3e-3
+EPOCHS, BATCH, LEARNING_RATE = 7, 128, 3e-3
 CREDIT = 4.5
 """The log-odds of a pair with nothing to explain."""
+_LEARNT, _REVISED = 3.0, 0.25
+"""A pair that is right by these log-odds comes up in only this share of the epochs, and then counts for more."""
 
 
 class Source(NamedTuple):
@@ -34,21 +36,21 @@ class Source(NamedTuple):
 
 
 SOURCES = {
-    "written": Source(2.0, 1.5, 0.01, 0.003),
-    "edited": Source(0.7, 0.7, 0.06, 0.02),
-    "roles": Source(1.0, 1.0, 0.003, 0.003),
-    "mined": Source(0, 1.2, 0, 0.02),
-    "spider_pairs": Source(3.0, 4.0, 0.03, 0.02),
+    "written": Source(2.0, 1.6, 0.01, 0.003),
+    "edited": Source(0.4, 0.25, 0.06, 0.08),
+    "roles": Source(1.5, 1.0, 0.003, 0.003),
+    "mined": Source(0, 0.8, 0, 0.05),
+    "spider_pairs": Source(6.0, 8.0, 0.03, 0.02),
     "spider_mined": Source(0, 1.5, 0, 0.06),
     "spider_syn": Source(0.4, 0, 0.25, 0),
-    "paws_wiki": Source(0.8, 3.5, 0.04, 0.005),
+    "paws_wiki": Source(1.0, 4.5, 0.04, 0.005),
     "ambigqa": Source(0, 1.0, 0, 0.02),
     "lcquad2": Source(0.4, 0, 0.25, 0),
     "cannot_negated": Source(0, 0.5, 0, 0.03),
-    "advising": Source(0.4, 0, 0.1, 0),
-    "graphquestions": Source(0.4, 0, 0.1, 0),
+    "advising": Source(0.8, 0, 0.05, 0),
+    "graphquestions": Source(0.6, 0, 0.1, 0),
     "tatoeba_en": Source(0.5, 0, 0.2, 0),
-    "banking77": Source(0, 0.7, 0, 0.06),
+    "banking77": Source(1.0, 0.7, 0.08, 0.06),
     "clinc150": Source(0, 0.7, 0, 0.03),
 }
 _CALIBRATED_ON = ("written", "mined", "spider_pairs", "paws_wiki", "ambigqa")
@@ -99,26 +101,33 @@ def train(cases: list[Case], seed: int) -> Network:
     random = Random(seed)
     network = Network()
     cases = [case for case in cases if not case.example.held_out]
-    epochs = [_batches(cases, random) for _ in range(EPOCHS)]
+    same = torch.tensor([case.example.same for case in cases])
+    weights, noise = torch.tensor([_weight_and_noise(case) for case in cases]).T
+    margins = torch.zeros(len(cases))
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, LEARNING_RATE, sum(map(len, epochs)), pct_start=0.1)
-    for number, batches in enumerate(epochs, 1):
-        total = 0.0
-        for batch in batches:
-            loss = _loss(CREDIT - network(**_tensors(batch)), batch)
+    for epoch in range(EPOCHS):
+        chances = torch.where(margins > _LEARNT, _REVISED, 1.0)
+        batches = _batches(cases, chances.bernoulli().nonzero().flatten().tolist(), random)
+        for step, batch in enumerate(batches):
+            optimiser.param_groups[0]["lr"] = _learning_rate((epoch + step / len(batches)) / EPOCHS)
+            odds = CREDIT - network(**_tensors([cases[place] for place in batch]))
+            margin = torch.where(same[batch], odds, -odds)
+            margins[batch] = margin.detach()
             optimiser.zero_grad()
-            loss.backward()
+            (weights[batch] / chances[batch] * _loss(margin, noise[batch])).mean().backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimiser.step()
-            schedule.step()
-            total += loss.item()
-        print(f"epoch {number}: loss {total / len(batches):.4f}", flush=True)
+        print(f"epoch {epoch + 1}: {(margins > 0).float().mean():.1%} right", flush=True)
     return network.eval()
 
 
-def _batches(cases: list[Case], random: Random) -> list[list[Case]]:
+def _learning_rate(progress: float) -> float:
+    return LEARNING_RATE * min(progress / 0.05 + 0.01, (1 - progress) / 0.95)
+
+
+def _batches(cases: list[Case], places: list[int], random: Random) -> list[list[int]]:
     """Pairs of like length go together, because the cost grows with the square of the longest."""
-    ordered = sorted(cases, key=lambda case: max(case.features.links.shape) + 2 * random.random())
+    ordered = sorted(places, key=lambda place: max(cases[place].features.links.shape) + 2 * random.random())
     batches = [ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH)]
     return random.sample(batches, len(batches))
 
@@ -127,14 +136,10 @@ def _tensors(batch: list[Case]) -> dict[str, Tensor]:
     return {name: torch.from_numpy(array) for name, array in as_inputs([case.features for case in batch]).items()}
 
 
-def _loss(odds: Tensor, batch: list[Case]) -> Tensor:
+def _loss(margin: Tensor, noise: Tensor) -> Tensor:
     """Cross-entropy that allows for wrong labels, so that no one of them can drag the network far."""
-    same = torch.tensor([case.example.same for case in batch])
-    weight, noise = torch.tensor([_weight_and_noise(case) for case in batch]).T
-    agrees = torch.sigmoid(torch.where(same, odds, -odds))
     # The last term keeps a gradient where the network is sure and wrong, as it is on long pairs at first.
-    mistaken = torch.nn.functional.softplus(torch.where(same, -odds, odds))
-    return (weight * (-torch.log(noise + (1 - noise) * agrees) + 0.03 * mistaken)).mean()
+    return -torch.log(noise + (1 - noise) * torch.sigmoid(margin)) + 0.03 * torch.nn.functional.softplus(-margin)
 
 
 def _weight_and_noise(case: Case) -> tuple[float, float]:
@@ -143,18 +148,17 @@ def _weight_and_noise(case: Case) -> tuple[float, float]:
         return source.different_weight, source.wrongly_different
     # A free paraphrase cannot be told from another question by its words, so it would only teach leniency.
     freedom = 0 if case.example.source == "spider_pairs" else max(case.unexplained - 1, 0)
-    return source.same_weight / (1 + 0.4 * freedom), source.wrongly_same
+    return source.same_weight / (1 + 0.1 * freedom), source.wrongly_same
 
 
 def calibrate(network: Network, cases: list[Case]) -> Calibrated:
     """On held-out pairs that reach the verifier, weighted so that half have one answer."""
     cases = [c for c in cases if c.example.held_out and not c.vetoed and c.example.source in _CALIBRATED_ON]
     with torch.inference_mode():
-        charges = torch.cat(
-            [network(**_tensors(cases[start : start + BATCH])) for start in range(0, len(cases), BATCH)]
-        )
+        batches = (_tensors(cases[start : start + BATCH]) for start in range(0, len(cases), BATCH))
+        scores = torch.cat([log_charge(network(**batch)) for batch in batches])
     same = [case.example.same for case in cases]
-    fit = LogisticRegression(class_weight="balanced").fit(log_charge(charges)[:, None].numpy(), same)
+    fit = LogisticRegression(class_weight="balanced").fit(scores[:, None].numpy(), same)
     return Calibrated(network, float(fit.coef_[0, 0]), float(fit.intercept_[0])).eval()
 
 

@@ -25,7 +25,7 @@ class Matcher:
     """Safe to share between threads. It remembers nothing of the texts that it is given."""
 
     nomination_floor = NOMINATION_FLOOR
-    default_min_confidence = 0.83
+    default_min_confidence = 0.92
 
     def __init__(self, encoder: Encoder) -> None:
         lexicon()  # Loaded now, so that the first request does not wait for it.
