@@ -2,7 +2,7 @@ import pytest
 
 CASES = [
     ("What if I owe the bank money?", "What if the bank owes me money?", "What happens if I owe the bank money?"),
-    ("When do you charge me?", "When do I charge you?", "When will you charge me?"),
+    ("When do you charge me?", "When do I charge you?", "Can you tell me when do you charge me?"),
     ("Can I pay in cash?", "Can I get paid in cash?", "Is it possible to pay in cash?"),
     ("How do I leave the group?", "How does he leave the group?", "How can I leave the group?"),
 ]

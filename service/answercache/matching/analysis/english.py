@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from answercache.matching.analysis import english_frames as frames
 from answercache.matching.analysis.dates import read_dates
+from answercache.matching.analysis.english_wording import wording
 from answercache.matching.analysis.quantities import BOUNDS, mark_bounds, read_english_numbers
 from answercache.matching.analysis.rewriting import Rules
 from answercache.matching.analysis.scanner import literal
@@ -100,7 +101,7 @@ def analyse_english(text: str, tokens: list[Token]) -> Analysis:
         asks.remove("degree")
     _mark_phrases(tokens)
     _mark_roles(tokens)
-    return Analysis("en", tokens, asks, _wording(tokens))
+    return Analysis("en", tokens, asks, wording(tokens))
 
 
 def _asks_for_a_degree(tokens: list[Token]) -> bool:
@@ -306,24 +307,3 @@ def _mark_roles(tokens: list[Token]) -> None:
         elif token.kind == "break" or key in AUXILIARIES or (key in CONJUNCTIONS and key not in ("and", "or")):
             role, phrase = "", []
             after_be = key == "be" or (after_be and token.form == ",")
-
-
-def _wording(tokens: list[Token]) -> str:
-    # "The largest planet" and "the largest planets" have different answers; "a file" and "files" have one.
-    number_counts = any(token.traits & Trait.GRADED or token.key in ("most", "least", "the") for token in tokens)
-    parts = []
-    for index, token in enumerate(tokens):
-        parts_numbers = token.kind == "break" and tokens[index - 1].kind == tokens[index + 1].kind == "number"
-        if (token.kind == "break" and not parts_numbers) or (token.kind == "function" and token.key in ARTICLES):
-            continue
-        part = token.key
-        if token.kind == "literal":
-            part = f"“{part}”"
-        elif index and tokens[index - 1].key == frames.HOW_TO:
-            pass
-        elif token.traits & (Trait.PAST | Trait.GERUND):
-            part += "-ed" if token.traits & Trait.PAST else "-ing"
-        elif token.traits & Trait.ENDS_IN_S and not token.unit:
-            part += "-s" * bool(number_counts or token.traits & (Trait.OWN_PLURAL | Trait.CAPITALISED))
-        parts.append(part)
-    return " ".join(parts)
