@@ -137,6 +137,7 @@ def time_each_operation(systems, repeats, paraphrases, unseen):
         answer, milliseconds = systems[name].get(question)
         if answer != (original and answer_to(original)):
             unexpected[name] += 1
+            print(f"{name} answered {question!r} with {str(answer)[:200]!r}", file=sys.stderr)
             return
         timings[name, operation].append(milliseconds)
         if operation == "miss":

@@ -15,6 +15,9 @@ SAME_WORDING = [
     (PASSWORD, "Hi there, could you please tell me how to reset my password? Thanks!"),
     (PASSWORD, "I want to reset my password. How do I do that?"),
     (PASSWORD, "Ｈｏｗ ｄｏ Ｉ ｒｅｓｅｔ ｍｙ ｐａｓｓｗｏｒｄ？"),
+    ("What is the fee for transfers?", "Would you mind telling me what the fee is for transfers?"),
+    ("Where do I pay my bill?", "I was wondering where I pay my bill."),
+    ("If a job fails, what does the scheduler do?", "What does the scheduler do if a job fails?"),
     ("How do I delete a file?", "What's the procedure for deleting files?"),
     ("パスワードの変更方法を教えてください。", "パスワードを変えるにはどうすればいいですか？"),
     ("送料はいくら？", "恐れ入りますが、送料を教えていただけますでしょうか。"),
@@ -63,6 +66,12 @@ def test_the_verifier_serves_a_paraphrase(judge, a, b):
 def test_another_question_misses_and_a_repeat_hits(judge, a, b):
     assert not judge(a, b).same
     assert judge(a, f" {a}\n").reason == "exact"
+
+
+def test_a_typo_is_the_same_wording_and_another_word_is_not(judge):
+    stored = "How do I cancel my subscription?"
+    assert judge(stored, "How do I cancel my subscripton?").stage == "same_wording"
+    assert not judge(stored, "How do I cancel my prescription?").same
 
 
 def test_confidence_is_reported_when_it_falls_short(judge):

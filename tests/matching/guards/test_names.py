@@ -9,6 +9,7 @@ CASES = [
         "What's the usual dose of hydroxyzine?",
     ),
     ("How do I reverse a list in Python?", "How do I reverse a list in Kotlin?", "How do I revrese a list in Python?"),
+    ("What does the Pro plan cost?", "What does the Plus plan cost?", "How much does the Pro plan cost?"),
 ]
 
 

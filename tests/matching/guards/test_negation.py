@@ -52,6 +52,11 @@ CASES = [
         "Would it be possible to not renew my plan?",
     ),
     ("Is there a fee if I cancel?", "Is there a fee unless I cancel?", "If I cancel, is there a fee?"),
+    (
+        "I signed in but did not sign out. Is that bad?",
+        "I did not sign in but signed out. Is that bad?",
+        "I signed in but didn't sign out. Is that bad?",
+    ),
 ]
 
 

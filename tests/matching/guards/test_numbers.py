@@ -43,6 +43,7 @@ CASES = [
         "¿Cuánto cuesta enviar 2 paquetes?",
     ),
     ("三十天内可以退货吗？", "七天内可以退货吗？", "30天内可以退货吗？"),
+    ('Will it hold a 6" pipe?', "Will it hold a 6' pipe?", "Will it hold a 6-inch pipe?"),
 ]
 
 

@@ -12,6 +12,11 @@ CASES = [
         "What shell is the default on a Mac?",
     ),
     ("料金はいつ変更されますか？", "料金はいつ変更されましたか？", "いつ料金が変更されるのでしょうか"),
+    (
+        "How do I see which jobs are running?",
+        "How do I see which jobs have run?",
+        "How can I see which jobs are running?",
+    ),
 ]
 
 

@@ -8,11 +8,12 @@ from answercache.matching.lexicon import Trait
 
 _ARTICLES = words("a the")
 _DETERMINERS = _ARTICLES | words("my our your their")
+_QUESTION_WORDS = words("what who where when why")
 _MODALS = words("can could may will should must")
 
 
 def wording(tokens: list[Token]) -> str:
-    tokens = _in_the_active(tokens)
+    tokens = _in_the_active(_asked_directly(_condition_last(tokens)))
     # "The largest planet" and "the largest planets" have different answers; "a file" and "files" have one.
     number_counts = any(token.traits & Trait.GRADED or token.key in ("most", "least", "the") for token in tokens)
     parts = []
@@ -33,6 +34,26 @@ def wording(tokens: list[Token]) -> str:
             part += "-s" * bool(number_counts or token.traits & (Trait.OWN_PLURAL | Trait.CAPITALISED))
         parts.append(part)
     return " ".join(parts)
+
+
+def _condition_last(tokens: list[Token]) -> list[Token]:
+    """As in "if it fails, what happens" and "what happens if it fails"."""
+    breaks = [place for place, token in enumerate(tokens) if token.kind == "break"]
+    if len(breaks) != 1 or tokens[0].key != "if" or tokens[breaks[0]].form != ",":
+        return tokens
+    return tokens[breaks[0] + 1 :] + tokens[: breaks[0]]
+
+
+def _asked_directly(tokens: list[Token]) -> list[Token]:
+    """Gives one order to "what is the fee" and "what the fee is", and to "where do I pay" and "where I pay"."""
+    if len(tokens) < 3 or tokens[0].key not in _QUESTION_WORDS:
+        return tokens
+    if tokens[1].form in ("do", "does") and tokens[2].key in ("i", "we", "you"):
+        return [tokens[0], *tokens[2:]]
+    verbs = [place for place, token in enumerate(tokens) if token.key == "be"]
+    if tokens[1].key in _DETERMINERS and len(verbs) == 1:
+        return [tokens[0], tokens[verbs[0]], *tokens[1 : verbs[0]], *tokens[verbs[0] + 1 :]]
+    return tokens
 
 
 def _in_the_active(tokens: list[Token]) -> list[Token]:

@@ -20,7 +20,8 @@ _BLOCK = re.compile(
     | (?<!\d)"+(?P<double>[^"]+)"+ | (?<![A-Za-z\d])'(?P<single>(?:[^'\n]|'(?=[a-z]))+?)'(?![A-Za-z\d])
     | [「『«](?P<bracket>[^」』»]+)[」』»]
     | (?<=\n)(?P<indented>[ \t]+\S[^\n]*(?<![.?\s]))(?=\r?\n|$)
-    | (?P<verbatim>\$[?!\#@*$] | \([^\s()]{{1,80}},\) | \d{{1,3}}(?:'\d{{0,2}}"?|")(?![\w'"]))
+    | (?P<verbatim>\$[?!\#@*$] | \([^\s()]{{1,80}},\) | \d'\d\d?"?(?![\w'"]))
+    | (?P<primed>\d{{1,3}}['"](?![\w'"]))
     | (?P<stop>(?<=[{CJK}])[.,])
     | (?P<cjk>[{CJK}]+) | (?P<newline>\n) | (?P<chunk>[^\s{CJK}「『«]+|\S)
     """,
@@ -61,6 +62,8 @@ def scan(text: str) -> list[Token]:
             tokens.append(_token(start, end, "word", found))
         elif block.lastgroup in ("chunk", "stop"):
             tokens += _chunk(found, start)
+        elif block.lastgroup == "primed":
+            tokens += [_token(start, end - 1, "number", found[:-1]), _token(end - 1, end, "word", unit_after_number(found[-1]))]
         elif block.lastgroup == "newline":
             tokens.append(Token(start, end, "break", "\n", "\n"))
         else:

@@ -24,7 +24,7 @@ UNITS |= aliases(
 # Too ambiguous to be read as units anywhere else.
 _AFTER_NUMBER = aliases(
     "meter m; gram g; liter l; milliliter ml; mile mi; hour h; second s; celsius c; fahrenheit f; watt w; volt v; bit"
-)
+) | {"'": "foot", '"': "inch"}
 _BY_CASE = {"Kb": "kilobit", "Mb": "megabit", "Gb": "gigabit", "MBps": "MB/s", "mW": "milliwatt", "MW": "megawatt"}
 _EITHER = ({"pound", "gbp"}, {"pound", "lb"}, {"degree", "celsius"}, {"degree", "fahrenheit"})
 

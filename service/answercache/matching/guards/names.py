@@ -5,6 +5,7 @@ from answercache.matching.lexicon import Link, Trait, lexicon
 from answercache.matching.pair import ALIKE, Pair, Side
 
 _MAY_STAND_IN = ALIKE | Link.RARE_SENSE | Link.SAME_STEM | Link.FAMILY_OF_SYNONYM
+_SAME_WORD = Link.SAME_KEY | Link.SPELLING | Link.FAMILY | Link.SAME_STEM
 _RARE = 30
 _RARE_OUTSIDE_THE_DICTIONARY = 43
 
@@ -21,11 +22,14 @@ def check(pair: Pair) -> str | None:
 
 
 def _unmatched(side: Side) -> list[int]:
-    return [
-        place
-        for place in side.unexplained
-        if _may_be_a_name(side.tokens[place]) and not any(link & _MAY_STAND_IN for link in side.links[place])
-    ]
+    return [place for place in side.surplus if _may_be_a_name(side.tokens[place]) and not _has_stand_in(side, place)]
+
+
+def _has_stand_in(side: Side, place: int) -> bool:
+    token = side.tokens[place]
+    # Used as a name, an ordinary word has no synonyms: the Pro plan is not the Plus plan.
+    is_borrowed = _is_ordinary(token) and token.traits & Trait.CAPITALISED and not side.written(token).isupper()
+    return any(link & (_SAME_WORD if is_borrowed else _MAY_STAND_IN) for link in side.links[place])
 
 
 def _may_be_a_name(token: Token) -> bool:
@@ -36,8 +40,11 @@ def _may_be_a_name(token: Token) -> bool:
 
 
 def _is_surely_a_name(token: Token) -> bool:
-    is_ordinary = token.traits & Trait.IN_DICTIONARY and not token.traits & Trait.PROPER
-    return bool(token.traits & Trait.CAPITALISED) and not is_ordinary
+    return bool(token.traits & Trait.CAPITALISED) and not _is_ordinary(token)
+
+
+def _is_ordinary(token: Token) -> bool:
+    return bool(token.traits & Trait.IN_DICTIONARY) and not token.traits & Trait.PROPER
 
 
 def _extends_a_name(side: Side, place: int) -> bool:

@@ -26,6 +26,9 @@ def check(pair: Pair) -> str | None:
     for scopes, others in ((scopes_a, scopes_b), (scopes_b, scopes_a)):
         if others and all(others) and any(scope and not any(scope & other for other in others) for scope in scopes):
             return "The negation applies to different words."
+    (words_a, denied_a), (words_b, denied_b) = _clauses_denied(pair.a), _clauses_denied(pair.b)
+    if words_a == words_b and denied_a != denied_b:
+        return "The negation applies to different clauses."
     if {_is_inside_infinitive(pair.a), _is_inside_infinitive(pair.b)} == {True, False}:
         return "The negation applies to different verbs."
     if _denies_quantifier(pair.a) != _denies_quantifier(pair.b):
@@ -76,6 +79,20 @@ def _english_scope(tokens: list[Token], place: int) -> set[str]:
     # So too in "she approves and HR doesn't", where the verb is left out.
     is_repeated = all(sum(token.key == key for token in tokens) > 1 for key in scope)
     return {subject} if subject and is_repeated else scope
+
+
+def _clauses_denied(side: Side) -> tuple[list[list[str]], set[int]]:
+    """The content words of each clause, and which clauses have a negation."""
+    clauses: list[list[str]] = [[]]
+    denied = set()
+    for token in side.tokens:
+        if token.key in CONJUNCTIONS or token.form == ".":
+            clauses.append([])
+        if token.kind == "negation":
+            denied.add(len(clauses))
+        elif token.kind in CONTENT:
+            clauses[-1].append(token.key)
+    return clauses, denied
 
 
 def _is_inside_infinitive(side: Side) -> bool | None:

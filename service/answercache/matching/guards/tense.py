@@ -107,7 +107,7 @@ def _tense_after(auxiliaries: list[str], previous: Token, verb: Token) -> Tense 
     if first in _MODALS and previous.form == "have" and verb.traits & Trait.PAST:
         return "unreal"
     if first in ("has", "have"):
-        return "perfect" if verb.traits & Trait.PAST else None
+        return "perfect" if verb.traits & Trait.PAST or (is_plain and previous.form == first) else None
     if _TENSE_OF_AUXILIARY.get(first, "present") != "present":
         return _TENSE_OF_AUXILIARY[first]
     if first in ("am", "is", "are"):
