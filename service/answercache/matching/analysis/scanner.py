@@ -63,7 +63,10 @@ def scan(text: str) -> list[Token]:
         elif block.lastgroup in ("chunk", "stop"):
             tokens += _chunk(found, start)
         elif block.lastgroup == "primed":
-            tokens += [_token(start, end - 1, "number", found[:-1]), _token(end - 1, end, "word", unit_after_number(found[-1]))]
+            tokens += [
+                _token(start, end - 1, "number", found[:-1]),
+                _token(end - 1, end, "word", unit_after_number(found[-1])),
+            ]
         elif block.lastgroup == "newline":
             tokens.append(Token(start, end, "break", "\n", "\n"))
         else:
