@@ -1,6 +1,7 @@
 """Quoted text, code, flags, identifiers and addresses must be the same, letter for letter."""
 
 from answercache.matching.analysis.tokens import CONTENT, words
+from answercache.matching.guards.names import is_ordinary
 from answercache.matching.lexicon import Link, Trait
 from answercache.matching.pair import Pair, Side
 from answercache.matching.spelling import find_verbatim
@@ -22,7 +23,7 @@ def check(pair: Pair) -> str | None:
             is_exact = token.kind in ("literal", "label") or (token.kind == "symbol" and not side.of_kind("number"))
             if is_exact and token.key not in keys and not _has_stand_in(side, place, other):
                 return f"Only one text has {side.quote(token)}."
-    return _about_grammar(pair) or _about_words(pair) or _capitals(pair) or _symbols(pair)
+    return _about_grammar(pair) or _about_words(pair) or _capitals(pair) or _two_letter_names(pair)
 
 
 def _has_stand_in(side: Side, place: int, other: Side) -> bool:
@@ -71,16 +72,14 @@ def _capitals(pair: Pair) -> str | None:
         lowered = [token for token in capitalised if _is_only_in_lower_case(token.form, other)]
         is_the_only_change = len(lowered) == 1 and side.analysis.wording == other.analysis.wording
         for token in lowered:
-            is_ordinary = (
-                token.form.isalpha() and token.traits & Trait.IN_DICTIONARY and not token.traits & Trait.PROPER
-            )
-            means_more = token.form in _CHANGED_BY_A_CAPITAL or (is_the_only_change and is_ordinary)
+            is_a_plain_word = token.form.isalpha() and is_ordinary(token)
+            means_more = token.form in _CHANGED_BY_A_CAPITAL or (is_the_only_change and is_a_plain_word)
             if (means_more and not other.text.islower()) or side.of_kind("symbol"):
                 return f"{side.quote(token)} is not “{token.form}”."
     return None
 
 
-def _symbols(pair: Pair) -> str | None:
+def _two_letter_names(pair: Pair) -> str | None:
     """Co is cobalt, and CO is carbon monoxide."""
     a, b = (
         {

@@ -28,7 +28,7 @@ def _unmatched(side: Side) -> list[int]:
 def _has_stand_in(side: Side, place: int) -> bool:
     token = side.tokens[place]
     # Used as a name, an ordinary word has no synonyms: the Pro plan is not the Plus plan.
-    is_borrowed = _is_ordinary(token) and token.traits & Trait.CAPITALISED and not side.written(token).isupper()
+    is_borrowed = is_ordinary(token) and token.traits & Trait.CAPITALISED and not side.written(token).isupper()
     return any(link & (_SAME_WORD if is_borrowed else _MAY_STAND_IN) for link in side.links[place])
 
 
@@ -40,10 +40,11 @@ def _may_be_a_name(token: Token) -> bool:
 
 
 def _is_surely_a_name(token: Token) -> bool:
-    return bool(token.traits & Trait.CAPITALISED) and not _is_ordinary(token)
+    return bool(token.traits & Trait.CAPITALISED) and not is_ordinary(token)
 
 
-def _is_ordinary(token: Token) -> bool:
+def is_ordinary(token: Token) -> bool:
+    """Whether the dictionary has the word as something other than a name."""
     return bool(token.traits & Trait.IN_DICTIONARY) and not token.traits & Trait.PROPER
 
 

@@ -13,6 +13,7 @@ _PERSONS = aliases("i me we us; you; he him; she her; they them; someone somebod
 _PERSONS |= dict.fromkeys(FRAME_WORDS, _ASKER)
 # To get started is to start.
 _DONE_BY_GETTING = words("start marry enroll register qualify connect")
+_OPENS_A_CLAUSE = FRAME_WORDS | CONJUNCTIONS
 _REACH = 4
 
 
@@ -54,10 +55,7 @@ def _is_between_subject_and_verb(token: Token) -> bool:
 
 def _objects(side: Side, verb: int) -> Iterable[str]:
     following = side.tokens[verb + 1 : verb + 1 + _REACH]
-    return map(
-        _party,
-        takewhile(lambda token: token.kind != "break" and token.key not in FRAME_WORDS | CONJUNCTIONS, following),
-    )
+    return map(_party, takewhile(lambda token: token.kind != "break" and token.key not in _OPENS_A_CLAUSE, following))
 
 
 def _is_passive(side: Side, verb: int) -> bool:

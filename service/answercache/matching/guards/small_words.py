@@ -43,9 +43,9 @@ def _governed(side: Side, classes: dict[str, str]) -> dict[str, str]:
 
 def check_excess(pair: Pair) -> str | None:
     for side, other in pair.both_ways:
+        others = {token.key for token in other.tokens}
         for too, word in pairwise(side.tokens):
-            is_plain = word.key in {token.key for token in other.tokens} or any(t.key == "enough" for t in other.tokens)
-            if too.key == "too" and is_plain and word.kind == "word" and all(t.key != "too" for t in other.tokens):
+            if too.key == "too" and "too" not in others and word.kind == "word" and others & {word.key, "enough"}:
                 return f"Only one text has “too {word.form}”."
     return None
 
